@@ -39,7 +39,7 @@ class Analysis:
         self._job = job
         self._source = project.source(job.path)
         self._run = run = Run(project, Models(project.settings.jit_wrappers), jax_version, facts)
-        run.lead = Leads(project, job.words)
+        run.lead = Leads(project, self._source, job.words)
         self._roots = Roots(run, self._source)
         with_headroom(self._run_roots)
         settle_escapes(run.events)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from jaxlint.api.report import Claim, Job, ModuleResult
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.project.project import Probe, Project
-from jaxlint.project.source import SourceError
+from jaxlint.project.reading import SourceError
 
 Version = tuple[int, ...] | None
 # Below this much code for each, more processes cost more than they save.

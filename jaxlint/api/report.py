@@ -41,7 +41,7 @@ class Job(NamedTuple):
 
     path: str
     reaches_jax: bool
-    # The names in it that are bound to transformed functions.
+    # The names that it or its imports bind to transformed functions.
     words: tuple[str, ...]
     # Its functions to analyse as if they were jitted.
     assumed: tuple[str, ...]

@@ -124,7 +124,7 @@ class Run:
 
 def _wanted(finding: Finding, linter: Linter) -> bool:
     from jaxlint.project import noqa
-    from jaxlint.project.source import SourceError
+    from jaxlint.project.reading import SourceError
 
     settings, code = linter.settings, finding.code
     if not settings.reports(code, finding.filename) or settings.excludes(finding.filename):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jaxlint.fixes import kinds, scopes, syntax
 from jaxlint.fixes.planning import Plan
-from jaxlint.project.source import SourceError
+from jaxlint.project.reading import SourceError
 from jaxlint.values import Array, Function, Native, Partial, Unknown, Value, Wrap
 
 # Decorators that leave a function to be called as it is written.

@@ -13,7 +13,8 @@ from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.lsp.documents import Places
 from jaxlint.lsp.projects import OpenProject
 from jaxlint.project import noqa, reading
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 from jaxlint.report.entry import Entry, advice, place
 
 QUICK_FIX, FIX_ALL, OWN_FIX_ALL = "quickfix", "source.fixAll", "source.fixAll.jaxlint"

@@ -4,81 +4,76 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
-from weakref import WeakKeyDictionary
+import string
+from collections.abc import Iterable
 
 from jaxlint.engine.state import Lead
 from jaxlint.project.project import Project
-from jaxlint.project.source import Source, rows_at
-from jaxlint.values import Function
+from jaxlint.project.source import Source
+from jaxlint.values import Function, FunctionNode
 
-# A use of one of these may hand something to a transform.
-_TRANSFORMS = (
-    "jit vmap pmap shard_map grad jacfwd jacrev jacobian hessian jvp vjp linearize checkpoint remat"
-    " scan lax.map cond switch while_loop fori_loop eval_shape make_jaxpr vectorize checkify odeint"
-    " piecewise along_axis minimize pallas_call NUTS HMC SVI Predictive Term diffeqsolve"
+# A use of one of these, perhaps behind a prefix, may hand something to a transform.
+_STEMS = (
+    "jit pjit vmap pmap shard_map grad value_and_grad jacfwd jacrev jacobian hessian jvp vjp"
+    " linearize checkpoint remat scan cond switch while_loop fori_loop eval_shape make_jaxpr"
+    " vectorize checkify odeint piecewise apply_along_axis minimize pallas_call NUTS HMC SVI"
+    " Predictive Term ODETerm ControlTerm diffeqsolve"
 )
-_MODULES = ("optx.", "optimistix.", "jaxopt.")
-_PREFIXES = re.compile(r"(?:[\s.@(,=\[{]|\b(?:filter_|p|value_and_|apply_|custom_|ODE|Control))\Z")
-_ITEM_ASSIGNMENT = re.compile(r"(\w+)\[.*\] *[-+*/]?=[^=]")
-_ROWS: WeakKeyDictionary[Source, list[int]] = WeakKeyDictionary()
+_PREFIXES = ("", "filter_", "custom_")
+_TRANSFORMS = frozenset(prefix + stem for stem in _STEMS.split() for prefix in _PREFIXES)
+# Words that count only in one spelling.
+_SPELLINGS = {"map": "lax.map", "optx": "optx.", "optimistix": "optimistix.", "jaxopt": "jaxopt."}
+_SUSPECTS = _TRANSFORMS.union(_SPELLINGS)
+# What stands before a transform that is not called: it is a decorator, an argument or an attribute.
+_NAMING = ("@", "partial(", "jax.", "nnx.", "nn.", "api.", "jnp.")
+_PUNCTUATION = string.punctuation.replace("_", "")
+_WORDS_ALONE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
+_ITEM_ASSIGNMENT = re.compile(r"\b(\w+)\[.*\] *[-+*/]?=[^=]")
 
 
 class Leads:
-    """`words` are the names that the analysed module knows to be transformed functions."""
+    """`transformed` are the names that the analysed module knows to be transformed functions."""
 
-    def __init__(self, project: Project, words: tuple[str, ...]) -> None:
+    def __init__(self, project: Project, module: Source, transformed: Iterable[str]) -> None:
         self._project = project
+        self._module = module
         self._wrappers = [name.rpartition(".")[2] for name in project.settings.jit_wrappers]
-        self._words = [f"{word}(" for word in words]
+        self._transformed = frozenset(transformed)
         self._verdicts: dict[ast.AST, Lead] = {}
 
     def __call__(self, function: Function) -> Lead:
         node = function.node
-        if node not in self._verdicts:
-            source = self._project.source(function.site.path)
-            if source not in _ROWS:
-                _ROWS[source] = _rows_with_transforms(source.text)
-            rows, first, last = _ROWS[source], _first_row(function), node.end_lineno or 0
-            index = bisect_left(rows, first)
-            body = "\n".join(source.lines[first - 1 : last])
-            applies_one = index < len(rows) and rows[index] <= last
-            if applies_one or _assigns_to_an_array(body) or any(w in body for w in self._wrappers):
-                self._verdicts[node] = Lead.DIRECT
-            else:
-                calls_one = any(word in body for word in self._words)
-                self._verdicts[node] = Lead.CALLER if calls_one else Lead.NONE
-        return self._verdicts[node]
+        verdict = self._verdicts.get(node)
+        if verdict is None:
+            source = self._project.source(function.scope.module.path)
+            verdict = self._verdicts[node] = self._judge(source, node)
+        return verdict
+
+    def _judge(self, source: Source, node: FunctionNode) -> Lead:
+        code = "\n".join(source.lines[_first_row(node) - 1 : node.end_lineno])
+        words = code.translate(_WORDS_ALONE).split()
+        for word in _SUSPECTS.intersection(words):
+            if _is_applied(word, code):
+                return Lead.DIRECT
+        if _assigns_to_an_array(code) or any(map(code.__contains__, self._wrappers)):
+            return Lead.DIRECT
+        for word in self._transformed.intersection(words):
+            if f"{word}(" in code and (source is self._module or f"{word}(" in self._module.text):
+                return Lead.CALLER
+        return Lead.NONE
 
 
-def _rows_with_transforms(text: str) -> list[int]:
-    """The lines where such a word stands as code would have it, and not as prose would."""
-    positions = []
-    for word in (*_TRANSFORMS.split(), *_MODULES):
-        start = text.find(word)
-        while start >= 0:
-            end = start + len(word)
-            after = text[end : end + 1]
-            is_use = (
-                after == "(" or word in _MODULES or (after in ",)\n " and _is_named(text, start))
-            )
-            if is_use and _PREFIXES.search(text, max(0, start - 10), start):
-                positions.append(start)
-            start = text.find(word, end)
-    return rows_at(text, positions)
+def _is_applied(word: str, code: str) -> bool:
+    """Whether a word stands as a transform would, and not as prose or a variable would."""
+    if word in _SPELLINGS:
+        return _SPELLINGS[word] in code
+    if f"{word}(" in code or word.startswith(_PREFIXES[1:]):
+        return True
+    return any(naming + word in code for naming in _NAMING)
 
 
-def _is_named(text: str, start: int) -> bool:
-    """Whether a transform that is not called here is a decorator, an argument or an attribute."""
-    before = text[max(0, start - 8) : start]
-    return before.endswith(
-        ("@", "partial(", "jax.", "nnx.", "nn.", "filter_", "custom_", "api.", "jnp.")
-    )
-
-
-def _first_row(function: Function) -> int:
+def _first_row(node: FunctionNode) -> int:
     """Where the code starts, after the signature and the docstring."""
-    node = function.node
     if isinstance(node, ast.Lambda):
         return node.lineno
     first = node.body[0]
@@ -86,8 +81,8 @@ def _first_row(function: Function) -> int:
     return (first.end_lineno or 0) + 1 if documented else min(node.lineno + 1, first.lineno)
 
 
-def _assigns_to_an_array(body: str) -> bool:
-    if "np." not in body or ("] =" not in body and "]=" not in body and "] +=" not in body):
+def _assigns_to_an_array(code: str) -> bool:
+    if "np." not in code or ("] =" not in code and "]=" not in code and "] +=" not in code):
         return False
-    names = {match[1] for match in _ITEM_ASSIGNMENT.finditer(body)}
-    return any(f"{name} = {prefix}" in body for name in names for prefix in ("jnp.", "np.", "jax."))
+    names = set(_ITEM_ASSIGNMENT.findall(code))
+    return any(f"{name} = {prefix}" in code for name in names for prefix in ("jnp.", "np.", "jax."))

@@ -11,7 +11,7 @@ from functools import cache
 from jaxlint.engine.state import Frame
 from jaxlint.events import Removal, RemovedName
 from jaxlint.models.tables import removals, removed_words
-from jaxlint.project.source import Source, rows_at
+from jaxlint.project.source import Source
 
 _IMPORT = re.compile(r" jax\b(?:[\w.]* +import +\([^)]*|[^\n]*)")
 _WORD = re.compile(r"\w+")
@@ -48,15 +48,18 @@ def _suspect_rows(text: str) -> list[int]:
             if chain is not None and not words.isdisjoint(chain[0].split(".")[1:]):
                 positions.append(start)
             start = text.find(f"{alias}.", start + 1)
-    for keyword in _removed_keywords():
-        if keyword in text:
-            positions += (match.start() for match in re.finditer(keyword + r"\s*=", text))
-    return rows_at(text, positions)
+    for function, keyword in _removed_keywords():
+        if function in text:
+            # The literal comes first, since such a pattern is searched for many times faster.
+            pattern = rf"{keyword}(?<!\w{keyword})\s*="
+            positions += (match.start() for match in re.finditer(pattern, text))
+    return _rows_at(text, positions)
 
 
 @cache
-def _removed_keywords() -> frozenset[str]:
-    return frozenset(name[:-2].partition("(")[2] for name in removals() if name.endswith("=)"))
+def _removed_keywords() -> list[list[str]]:
+    """Each dropped keyword, after the last word of its function's name."""
+    return [name[:-2].rpartition(".")[2].split("(") for name in removals() if name.endswith("=)")]
 
 
 class _Search:
@@ -165,3 +168,12 @@ def _prefixes(name: str) -> Iterator[str]:
     while "." in name:
         yield name
         name = name.rpartition(".")[0]
+
+
+def _rows_at(text: str, positions: list[int]) -> list[int]:
+    """The rows, in order, on which some offsets into a text lie."""
+    rows, row, seen = [], 1, 0
+    for position in sorted(positions):
+        row, seen = row + text.count("\n", seen, position), position
+        rows.append(row)
+    return rows

@@ -9,7 +9,8 @@ from jaxlint.config import Settings
 from jaxlint.project import discovery
 from jaxlint.project.imports import Resolver
 from jaxlint.project.outline import Outline
-from jaxlint.project.source import Source, SourceError, read
+from jaxlint.project.reading import SourceError, read
+from jaxlint.project.source import Source
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
 Probe = tuple[str, str, int]

@@ -8,12 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project.reading import SourceError, decode, is_notebook, parse, read, unify_newlines
+from jaxlint.project.reading import decode, is_notebook, parse, unify_newlines
 
 if TYPE_CHECKING:
     from jaxlint.project.notebook import Notebook
-
-__all__ = ["Source", "SourceError", "read", "rows_at"]
 
 
 class Source:
@@ -94,12 +92,3 @@ class Source:
 def _extent(node: ast.AST) -> tuple[int, int, int, int]:
     row, column = getattr(node, "lineno", 1), getattr(node, "col_offset", 0)
     return row, column, getattr(node, "end_lineno", row), getattr(node, "end_col_offset", column)
-
-
-def rows_at(text: str, positions: list[int]) -> list[int]:
-    """The rows, in order, on which some offsets into a text lie."""
-    rows, row, seen = [], 1, 0
-    for position in sorted(positions):
-        row, seen = row + text.count("\n", seen, position), position
-        rows.append(row)
-    return rows

@@ -16,11 +16,6 @@ _USES_LIBRARY = re.compile(
 _IMPORT = re.compile(rb"import[ \t]+(\([^)]*|(?:[^\r\n#;\\]|\\\r?\n)*)")
 _FROM = re.compile(rb"(?:^|[:;])[ \t\f]*(?:from[ \t]+(\.*)[ \t]*([^\s.][^\s]*)?[ \t]+)?\Z")
 _NAME = re.compile(rb"(?:^|,)[\s(\\]*(?:#[^\n]*\s*)*([\w.\x80-\xff]+)")
-_WORDS_ALONE = bytes(
-    b if b > 127 or chr(b).isalnum() or b in b"_(" else ord(" ") for b in range(256)
-)
-# Up to so many names are quicker to search for one by one.
-_FEW = 24
 # Apart, since a pattern that starts with a literal is searched for many times faster.
 _WRAPPED = [re.compile(word + rb"\b") for word in (b"jit", b"vmap", b"pmap")]
 _DEFINITION = re.compile(rb"def[ \t]+(\w+)")
@@ -33,14 +28,12 @@ class Survey:
         self._imports: dict[str, list[str]] = {}
         self._reaches: dict[str, bool] = {}
         self._jitted: dict[str, frozenset[str]] = {}
-        self._transformed: dict[str, list[str]] = {}
         self._exported: dict[str, frozenset[str]] = {}
 
     def forget(self, path: str, everything: bool) -> None:
         """Drop what a change to this file outdates; `everything` if files came or went."""
         self._reaches.clear()
         self._exported.clear()
-        self._transformed.clear()
         self._jitted.pop(path, None)
         if everything:
             self._imports.clear()
@@ -87,19 +80,8 @@ class Survey:
         return False
 
     def transformed_names(self, path: str) -> list[str]:
-        """The names that a file calls, and that it or its imports bind to transformed functions."""
-        if path not in self._transformed:
-            self._transformed[path] = self._find_transformed(path)
-        return self._transformed[path]
-
-    def _find_transformed(self, path: str) -> list[str]:
-        names = self._jitted_in(path).union(*(self._exports(i) for i in self.imports(path)))
-        code = self._code(path)
-        if len(names) <= _FEW:
-            return sorted(name for name in names if f"{name}(".encode() in code)
-        calls = {f"{name}(".encode() for name in names}
-        found = calls.intersection(code.translate(_WORDS_ALONE).replace(b"(", b"( ").split())
-        return sorted(call[:-1].decode() for call in found)
+        """The names that a file or its imports bind to transformed functions."""
+        return sorted(self._jitted_in(path).union(*map(self._exports, self.imports(path))))
 
     def _uses_jax(self, path: str) -> bool:
         content = self._project.content(path)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from jaxlint.config import read_text
 from jaxlint.diagnostics import JaxlintError, Span
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 from jaxlint.report.entry import Entry, relative
 
 VERSION = 1

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.diagnostics import Edit, Finding, Span, Step
 from jaxlint.fixes import steps as actions
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 from jaxlint.rewrite.edits import CannotEdit, edits_of, end, start, text_at
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Span
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 from jaxlint.verify.worker.protocol import Line
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from frontend_support import FLAG_CELLS, notebook
 
 from jaxlint.diagnostics import Edit, Span
 from jaxlint.project.magics import mask
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 
 FORMS = {
     "jupyter": lambda cells: notebook(*cells).encode(),

@@ -13,7 +13,8 @@ from jaxlint import config
 from jaxlint.checks import RULES
 from jaxlint.diagnostics import Edit, JaxlintError, Span
 from jaxlint.project import magics, noqa
-from jaxlint.project.source import Source, SourceError
+from jaxlint.project.reading import SourceError
+from jaxlint.project.source import Source
 from jaxlint.report.baseline import Baseline
 
 PIECES = [*"'\"\\#()[]{}%!?=,:;/* \t\f\n\n\nxé1", '"""', "'''", "time ", "%%", "pip ", "if x:\n "]

@@ -7,7 +7,8 @@ import pytest
 
 from jaxlint.diagnostics import Edit, Span
 from jaxlint.project import reading
-from jaxlint.project.source import Source, SourceError, read
+from jaxlint.project.reading import SourceError, read
+from jaxlint.project.source import Source
 
 TEXT = "# comment\nif 1:\n\tname = 'é'; value = old\nlast = 1\n"
 FORMS = {

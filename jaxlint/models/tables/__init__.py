@@ -108,12 +108,18 @@ def _text(table: str) -> str:
         return file.read()
 
 
+@cache
+def _lines(table: str) -> dict[str, str]:
+    """Each name's rows, still as text."""
+    pairs = (line[1:].partition('":') for line in _text(table).split("\n")[1:])
+    return {name: rows for name, _, rows in pairs if rows}
+
+
 def _decode(table: str, name: str) -> Any:
     import json
 
-    text, key = _text(table), f'\n"{name}":'
-    start = text.find(key)
-    return None if start < 0 else json.JSONDecoder().raw_decode(text, start + len(key))[0]
+    line = _lines(table).get(name)
+    return line and json.loads(line.removesuffix(","))
 
 
 def _row(table: str, name: str, version: Version | None) -> dict[str, Any] | None:
