@@ -113,6 +113,9 @@ class Analysis:
             ],
         )
 
+    def close(self) -> None:
+        self._run.close()
+
     def _run_roots(self) -> None:
         roots, tree = self._roots, self._source.tree
         roots.attempt(tree, "", "", 0, find_removed, roots.frame, self._source)

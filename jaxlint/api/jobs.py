@@ -36,7 +36,9 @@ def run_job(project: Project, job: Job, version: Version) -> Outcome:
         if job.reaches_jax:
             from jaxlint.api.analysis import Analysis
 
-            result = Analysis(project, job, version).result()
+            analysis = Analysis(project, job, version)
+            result = analysis.result()
+            analysis.close()
         if job.path in project.passing and not result.claims:
             project.release(job.path)
     except SourceError as error:
@@ -47,7 +49,7 @@ def run_job(project: Project, job: Job, version: Version) -> Outcome:
     finally:
         project.reads, project.probes = outer
     if job.reaches_jax and not gc.isenabled():
-        # An analysis leaves cycles behind. What survives is a syntax tree, and is not seen again.
+        # An analysis leaves cycles behind.
         gc.collect(0)
     return Outcome(result, sorted(reads), sorted(probes))
 
@@ -57,9 +59,15 @@ def run_jobs(
 ) -> list[Outcome]:
     size = sum(len(project.content(job.path)) for job in jobs) if parallel else 0
     workers = min(_cores(), _MAX_WORKERS, size // _BYTES_PER_WORKER, len(jobs))
-    done = _shared_out(project, jobs, version, workers) if workers > 1 else {}
-    # Whatever a process did not deliver, because it could not start or it died, is done here.
-    return [done.get(index) or run_job(project, job, version) for index, job in enumerate(jobs)]
+    # Trees are many objects and hold no cycles. Hiding them from the collector saves 7% of the
+    # time, but affects the whole process, so it is done only where we may start others too.
+    project.after_parse = gc.freeze if parallel else None
+    try:
+        done = _shared_out(project, jobs, version, workers) if workers > 1 else {}
+        # Whatever a process did not deliver, because it could not start or it died, is done here.
+        return [done.get(i) or run_job(project, job, version) for i, job in enumerate(jobs)]
+    finally:
+        project.after_parse = None
 
 
 def _cores() -> int:

@@ -197,6 +197,16 @@ class Run:
         # State that models keep, each under a key of its own.
         self.notes: dict[object, Any] = {}
 
+    def close(self) -> None:
+        """Break the large cycles, so that the values are freed without the collector."""
+        for module in self.modules.values():
+            for value in module.scope.vars.values():
+                if type(value) is Class:
+                    value.attributes, value.mro, value.traits = {}, [], {}
+            module.scope.vars.clear()
+            module.done.clear()
+        vars(self).clear()
+
     def tick(self) -> int:
         self.clock += 1
         return self.clock

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from jaxlint.config import Settings
 from jaxlint.project import discovery
@@ -29,6 +29,7 @@ class Project:
         self.probes: set[Probe] = set()
         # The files whose trees nothing needs once they have been analysed.
         self.passing: set[str] = set()
+        self.after_parse: Callable[[], None] | None = None
         self._contents: dict[str, bytes | SourceError] = {}
         self._sources: dict[str, Source | SourceError] = {}
         self._outlines: dict[str, Outline] = {}
@@ -77,6 +78,8 @@ class Project:
             except SourceError as error:
                 found = error
             self._sources[path] = found
+            if self.after_parse is not None:
+                self.after_parse()
         if isinstance(found, SourceError):
             raise found.with_traceback(None)
         return found
