@@ -32,13 +32,14 @@ def run_job(project: Project, job: Job, version: Version) -> Outcome:
     reads, probes = project.reads, project.probes = set[str](), set[Probe]()
     result = ModuleResult([], [], [], [], [], [], [])
     try:
-        project.source(job.path)
         if job.reaches_jax:
             from jaxlint.api.analysis import Analysis
 
             analysis = Analysis(project, job, version)
             result = analysis.result()
             analysis.close()
+        else:
+            project.check_syntax(job.path)
         if job.path in project.passing and not result.claims:
             project.release(job.path)
     except SourceError as error:

@@ -9,7 +9,7 @@ from jaxlint.config import Settings
 from jaxlint.project import discovery
 from jaxlint.project.imports import Resolver
 from jaxlint.project.outline import Outline
-from jaxlint.project.reading import SourceError, read
+from jaxlint.project.reading import SourceError, decode, is_notebook, read, surely_parses
 from jaxlint.project.source import Source
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
@@ -83,6 +83,14 @@ class Project:
         if isinstance(found, SourceError):
             raise found.with_traceback(None)
         return found
+
+    def check_syntax(self, path: str) -> None:
+        """Raise what `source` would, and keep no tree that nothing has asked for."""
+        self.reads.add(path)
+        content = self._read(path)
+        special = path in self._sources or path in self.overlays or is_notebook(path)
+        if special or isinstance(content, SourceError) or not surely_parses(decode(path, content)):
+            self.source(path)
 
     def try_source(self, path: str) -> Source | None:
         try:

@@ -9,8 +9,12 @@ import re
 import stat
 import sys
 import warnings
+from collections.abc import Callable
+from typing import TypeVar
 
 from jaxlint.diagnostics import Span
+
+Parsed = TypeVar("Parsed")
 
 MEGABYTE = 1_000_000
 MAX_CODE = 4 * MEGABYTE
@@ -122,12 +126,8 @@ def parse(path: str, text: str) -> ast.Module:
     if "\0" in text:
         message = "the file has a null byte; it is binary, or saved as UTF-16 instead of UTF-8"
         raise refuse(path, message, text, text.index("\0"))
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(_stack_depth() + _PARSER_HEADROOM)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text)
+        return _with_parser(ast.parse, text)
     except SyntaxError as error:
         raise _syntax_error(path, text, error) from None
     except UnicodeEncodeError as error:
@@ -139,6 +139,28 @@ def parse(path: str, text: str) -> ast.Module:
         cause = "memory ran out, or " * isinstance(error, MemoryError)
         message = f"{cause}the code is nested too deeply for Python's parser; split the longest"
         raise refuse(path, f"{message} expression or `elif` chain") from None
+
+
+def surely_parses(text: str) -> bool:
+    """A quick check of the syntax, which builds no tree. Where it fails, `parse` decides."""
+    from symtable import symtable
+
+    if len(text) > MAX_CODE or "\0" in text:
+        return False
+    try:
+        _with_parser(lambda code: symtable(code, "", "exec"), text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def _with_parser(parser: Callable[[str], Parsed], text: str) -> Parsed:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(_stack_depth() + _PARSER_HEADROOM)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return parser(text)
     finally:
         sys.setrecursionlimit(limit)
 
