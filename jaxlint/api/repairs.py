@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 from jaxlint import fixes
@@ -13,6 +14,9 @@ from jaxlint.events import Event, Facts
 from jaxlint.fixes.evidence import Evidence
 from jaxlint.project.project import Project
 from jaxlint.values import Confidence, Wrap
+
+# In one function. Planning a fix reads all of that function, so more would take quadratic time.
+MAX_FIXES = 100
 
 
 class Planner:
@@ -47,12 +51,16 @@ class Planner:
         )
         findings: list[Finding] = []
         failures = list(report.failures)
+        planned: Counter[object] = Counter()
         for finding in report.findings:
             own = sorted(events.get((finding.code, finding.span), ()), key=lambda e: -e.confidence)
+            function = own[0].stack[-1].function.node if own and own[0].stack else None
+            planned[function] += 1
+            if not own or (function and planned[function] > MAX_FIXES):
+                findings.append(finding)
+                continue
             try:
-                findings.append(
-                    finding._replace(fix=fixes.plan(finding.code, own, evidence) if own else None)
-                )
+                findings.append(finding._replace(fix=fixes.plan(finding.code, own, evidence)))
             except Exception as error:
                 findings.append(finding)
                 failures.append(

@@ -131,7 +131,7 @@ def _is_last_use(plan: Plan, node: ast.expr) -> bool:
         value = scopes.assigned(binding)
         if not syntax.within(binding, statement) and not (value and _is_fresh(plan, value, 0)):
             return False
-        for read in scopes.reached(binding, node.id):
+        for read in scopes.reached(node.id, binding):
             rebound = ast.unparse(getattr(statement, "targets", [statement])[0]) == node.id
             if read is not node and (_is_kept(plan, read, node) or not rebound):
                 return False
@@ -178,7 +178,7 @@ def _outlives(plan: Plan, target: ast.expr, store: ast.AST) -> bool:
     if not isinstance(target, ast.Name):
         # To store into an array copies the items.
         return not (isinstance(target, ast.Subscript) and kinds.numeric(plan, target.value))
-    reads = scopes.reached(target, target.id)
+    reads = scopes.reached(target.id, target)
     return any(syntax.start(read) > syntax.end(store) for read in reads) or (
         any(_may_follow(read, store) and not _may_follow(target, store) for read in reads)
     )

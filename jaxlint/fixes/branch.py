@@ -169,10 +169,11 @@ def _before(plan: Plan, name: str, branch: ast.If) -> Arm:
     """A variable's value before the branch, with expressions that show what it is like."""
     if not scopes.is_bound(name, branch.test):
         raise Decline
-    reads = [r for r in scopes.reads(name, branch.test) if kinds.values(plan, r)]
-    same = [r for r in reads if scopes.reaching(name, r) == scopes.reaching(name, branch.test)]
-    values = [scopes.assigned(binding) for binding in scopes.reaching(name, branch.test)]
-    like: list[ast.expr] = [*same[:1]] or [value for value in values if value]
+    bindings = scopes.reaching(name, branch.test)
+    reads = (r for r in scopes.reads(name, branch.test) if kinds.values(plan, r))
+    same = next((r for r in reads if scopes.reaching(name, r) == bindings), None)
+    values = [scopes.assigned(binding) for binding in bindings]
+    like: list[ast.expr] = [same] if same else [value for value in values if value]
     if not same and None in values:
         plan.doubt(f"`{name}` must keep its shape and dtype")
     return Arm(name, like, [])

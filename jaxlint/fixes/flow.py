@@ -89,7 +89,7 @@ class Flow:
         scope = scopes.owner(name, binding)
         if isinstance(scope, ast.Module | ast.ClassDef) or scope is not scopes.scope_of(binding):
             self.lost.append(binding)
-        for read in scopes.reached(binding, name):
+        for read in scopes.reached(name, binding):
             if len(scopes.reaching(name, read)) > 1:
                 self.shared.append(read)
             self._onward(read, path)

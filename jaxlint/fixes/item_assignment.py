@@ -71,7 +71,7 @@ def _move_to_jax(plan: Plan, array: ast.expr) -> None:
         plan.doubt("JAX computes in 32 bits unless `jax_enable_x64` is set")
     aliasing.check_augmented(plan, maker)
     plan.replace(maker.func, plan.jnp(name, maker))
-    for read in scopes.reached(scopes.reaching(array.id, array)[0], array.id):
+    for read in scopes.reached(array.id, scopes.reaching(array.id, array)[0]):
         target: ast.AST = read
         while isinstance(syntax.parent(target), ast.Subscript):
             target = syntax.parent(target)

@@ -92,7 +92,7 @@ class Plan:
         return self.name(f"jax.numpy.{function}", at)
 
     def string(self, value: str, at: ast.AST) -> str:
-        mark = spelling.quote(at)
+        mark = spelling.quote(syntax.module_of(at))
         if mark in value or not value.isprintable() or "\\" in value:
             return repr(value)
         return mark + value + mark

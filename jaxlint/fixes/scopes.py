@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import builtins
+from itertools import pairwise
 
 from jaxlint.fixes import syntax
 from jaxlint.fixes.syntax import ancestors, end, parent, start, within
 
 
+@syntax.remembered
 def scope_of(node: ast.AST) -> ast.AST:
     """The function, class, comprehension or module in whose namespace a node is evaluated."""
     below = syntax.top(node)
@@ -43,15 +45,14 @@ def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _scopes(name: str, near: ast.AST) -> tuple[set[ast.AST], dict[ast.AST, ast.AST]]:
+@syntax.remembered
+def _scopes(name: str, module: ast.AST) -> tuple[set[ast.AST], dict[ast.AST, ast.AST]]:
     """The scopes that bind a name, and those that declare it `global` or `nonlocal`."""
-    known = syntax.notes(syntax.module_of(near)).setdefault("scopes", {})
-    if name not in known:
-        nodes = syntax.mentions(near, name)
-        declared = {scope_of(n): n for n in nodes if isinstance(n, ast.Global | ast.Nonlocal)}
-        known[name] = {scope_of(n) for n in _binders(name, near)} - set(declared), declared
-    scopes: tuple[set[ast.AST], dict[ast.AST, ast.AST]] = known[name]
-    return scopes
+    nodes = syntax.mentions(module, name)
+    declared: dict[ast.AST, ast.AST] = {
+        scope_of(n): n for n in nodes if isinstance(n, ast.Global | ast.Nonlocal)
+    }
+    return {scope_of(n) for n in _binders(name, module)} - set(declared), declared
 
 
 def _binders(name: str, near: ast.AST) -> list[ast.AST]:
@@ -61,7 +62,7 @@ def _binders(name: str, near: ast.AST) -> list[ast.AST]:
 
 def owner(name: str, at: ast.AST) -> ast.AST:
     """The scope whose variable a name is, when it is written at a node."""
-    binding, declared = _scopes(name, at)
+    binding, declared = _scopes(name, syntax.module_of(at))
     scope = first = scope_of(at)
     while not isinstance(scope, ast.Module):
         if isinstance(declared.get(scope), ast.Global):
@@ -74,22 +75,27 @@ def owner(name: str, at: ast.AST) -> ast.AST:
 
 def bindings(name: str, at: ast.AST) -> list[ast.AST]:
     """Every binding of the variable that a name is at a node, in the order of the text."""
-    scope = owner(name, at)
-    known = syntax.notes(scope).setdefault("bindings", {})
-    if name not in known:
-        known[name] = [node for node in _binders(name, at) if owner(name, node) is scope]
-    found: list[ast.AST] = known[name]
-    return found
+    return _bindings(name, owner(name, at))
+
+
+@syntax.remembered
+def _bindings(name: str, scope: ast.AST) -> list[ast.AST]:
+    return [node for node in _binders(name, scope) if owner(name, node) is scope]
 
 
 def reads(name: str, at: ast.AST) -> list[ast.Name]:
     """Every read of that variable. The target of `+=` is one."""
-    scope = owner(name, at)
-    nodes = (node for node in syntax.mentions(at, name) if isinstance(node, ast.Name))
+    return _reads(name, owner(name, at))
+
+
+@syntax.remembered
+def _reads(name: str, scope: ast.AST) -> list[ast.Name]:
+    nodes = (node for node in syntax.mentions(scope, name) if isinstance(node, ast.Name))
     loads = (n for n in nodes if not _binds(n) or isinstance(parent(n), ast.AugAssign))
     return [node for node in loads if owner(name, node) is scope]
 
 
+@syntax.remembered
 def _effective(binding: ast.AST) -> syntax.Position:
     """Where a binding takes effect: an assignment's target is bound after its value is read."""
     holder = next((n for n in ancestors(binding) if not isinstance(n, _TARGETS)), binding)
@@ -112,38 +118,38 @@ def _dominates(binding: ast.AST, at: ast.AST) -> bool:
         return False
     if isinstance(holder, ast.For):
         return any(within(at, inner) for inner in holder.body)
-    return any(within(at, later) for later in syntax.block(holder))
+    return not {at, *ancestors(at)}.isdisjoint(syntax.block(holder))
 
 
-def _exclusive(a: ast.AST, b: ast.AST) -> bool:
-    """Whether two nodes lie in different arms of one `if`."""
-    for branch in ancestors(a):
-        if (
-            isinstance(branch, ast.If)
-            and any(within(a, node) for node in branch.body)
-            and any(within(b, node) for node in branch.orelse)
-        ):
-            return True
-    return False
+@syntax.remembered
+def _arms(node: ast.AST) -> tuple[set[ast.AST], set[ast.AST]]:
+    """The `if` statements in whose first arm a node lies, and those in whose second."""
+    first: set[ast.AST] = set()
+    second: set[ast.AST] = set()
+    for inner, outer in pairwise([node, *ancestors(node)]):
+        if isinstance(outer, ast.If) and inner is not outer.test:
+            (second if inner in outer.orelse else first).add(outer)
+    return first, second
 
 
+@syntax.remembered
 def reaching(name: str, at: ast.AST) -> list[ast.AST]:
     """The bindings whose value a name may have at a node."""
     scope, everything = owner(name, at), bindings(name, at)
     if len(everything) == 1:
         return everything
-    local = [b for b in everything if scope_of(b) is scope]
+    local = dict.fromkeys(b for b in everything if scope_of(b) is scope)
     earlier = sorted((b for b in local if _effective(b) <= start(at)), key=_effective)
     last = next((b for b in reversed(earlier) if _dominates(b, at)), None)
-    since = earlier[earlier.index(last) :] if last else earlier
+    since = set(earlier[earlier.index(last) :] if last else earlier)
     loops = [n for n in ancestors(at) if isinstance(n, syntax.Loop)]
     loops = [loop for loop in loops if last is None or not within(last, loop)]
-    deferred = function_of(at) is not (function_of(local[0]) if local else None)
+    deferred = function_of(at) is not (function_of(next(iter(local))) if local else None)
     return [
         b
         for b in everything
         if b not in local
-        or (b in since and not _exclusive(b, at))
+        or (b in since and _arms(b)[0].isdisjoint(_arms(at)[1]))
         or (deferred and b not in earlier)
         or any(within(b, loop) for loop in loops)
     ]
@@ -154,7 +160,8 @@ def is_bound(name: str, at: ast.AST) -> bool:
     return any(_effective(b) <= start(at) and _dominates(b, at) for b in bindings(name, at))
 
 
-def reached(binding: ast.AST, name: str) -> list[ast.Name]:
+@syntax.remembered
+def reached(name: str, binding: ast.AST) -> list[ast.Name]:
     """The reads that may see a binding's value."""
     return [read for read in reads(name, binding) if binding in reaching(name, read)]
 

@@ -16,6 +16,7 @@ CUSTOMARY = {
 }
 # `import jax` does not load these.
 SEPARATE = ("jax.example_libraries.", "jax.experimental.", "jax.extend.")
+_WANTED = {"jax", "numpy", "functools", "jaxlint", "equinox", "typing"}
 
 
 def spell(name: str, at: ast.AST) -> tuple[str, list[str]]:
@@ -69,12 +70,8 @@ def _is_free(word: str, at: ast.AST) -> bool:
 
 def _imports(at: ast.AST) -> dict[str, str]:
     """The dotted names that imports have surely bound at a node, each with its local name."""
-    module = syntax.module_of(at)
-    kept = syntax.notes(module)
-    if "aliases" not in kept:
-        kept["aliases"] = [node for node in ast.walk(module) if isinstance(node, ast.alias)]
     found: dict[str, str] = {}
-    for alias in kept["aliases"]:
+    for alias in _aliases(syntax.module_of(at)):
         word, full = scopes.bound_name(alias), scopes.imported(alias)
         if full.partition(".")[0] not in _WANTED or full in found or not _has_run(alias, at):
             continue
@@ -86,7 +83,9 @@ def _imports(at: ast.AST) -> dict[str, str]:
     return found
 
 
-_WANTED = {"jax", "numpy", "functools", "jaxlint", "equinox", "typing"}
+@syntax.remembered
+def _aliases(module: ast.AST) -> list[ast.alias]:
+    return [node for node in ast.walk(module) if isinstance(node, ast.alias)]
 
 
 def _has_run(alias: ast.alias, at: ast.AST) -> bool:
@@ -97,18 +96,14 @@ def _has_run(alias: ast.alias, at: ast.AST) -> bool:
     return any(syntax.within(at, later) for later in suite[suite.index(holder) + 1 :])
 
 
-def quote(near: ast.AST) -> str:
+@syntax.remembered
+def quote(module: ast.AST) -> str:
     """The quotation mark that a file prefers for its short strings."""
-    module = syntax.module_of(near)
-    kept = syntax.notes(module)
-    if "quote" not in kept:
-        lines = syntax.source_of(module).lines
-        marks = [
-            lines[node.lineno - 1].encode()[node.col_offset : node.col_offset + 3]
-            for node in ast.walk(module)
-            if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        ]
-        short = [mark[:1] for mark in marks if mark not in (b'"""', b"'''")]
-        kept["quote"] = "'" if short.count(b"'") > short.count(b'"') else '"'
-    mark: str = kept["quote"]
-    return mark
+    lines = syntax.source_of(module).lines
+    marks = [
+        lines[node.lineno - 1].encode()[node.col_offset : node.col_offset + 3]
+        for node in ast.walk(module)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    ]
+    short = [mark[:1] for mark in marks if mark not in (b'"""', b"'''")]
+    return "'" if short.count(b"'") > short.count(b'"') else '"'

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
-from jaxlint.fixes import kinds, scopes
+from jaxlint.fixes import kinds, scopes, syntax
 from jaxlint.fixes.planning import Plan
 from jaxlint.values import Site, Wrap
 
@@ -24,9 +24,8 @@ def check(plan: Plan) -> None:
     targets = [wrap.target for wrap in compiled.values() if wrap.target]
     inside = [i for i, one in enumerate(stack) if one.function in targets]
     for function in {*targets, *(one.function for one in stack[min(inside, default=len(stack)) :])}:
-        for node in ast.walk(plan.node(function.site)):
-            if isinstance(node, ast.Name) and _is_changing_global(node):
-                plan.doubt(REASON.format(f"the global `{node.id}`"))
+        for name in _changing_globals(plan.node(function.site)):
+            plan.doubt(REASON.format(f"the global `{name}`"))
 
 
 def _effects(plan: Plan) -> dict[Site, list[Event]]:
@@ -45,6 +44,11 @@ def _effects(plan: Plan) -> dict[Site, list[Event]]:
     plan.evidence.memo["effects"] = len(plan.facts.events), found
     effects: dict[Site, list[Event]] = found
     return effects
+
+
+@syntax.remembered
+def _changing_globals(function: ast.AST) -> list[str]:
+    return [n.id for n in ast.walk(function) if isinstance(n, ast.Name) and _is_changing_global(n)]
 
 
 def _is_changing_global(node: ast.Name) -> bool:

@@ -155,7 +155,7 @@ class Statics:
         )
 
     def _used_as_array(self, parameter: ast.arg, demand: Demand = Demand.NUMBER) -> bool:
-        for read in scopes.reached(parameter, parameter.arg):
+        for read in scopes.reached(parameter.arg, parameter):
             above = syntax.parent(read)
             if isinstance(above, ast.Attribute) and above.attr in ARRAY_ATTRIBUTES:
                 return True

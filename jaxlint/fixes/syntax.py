@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections import abc
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
     from jaxlint.project.source import Source
@@ -14,6 +16,7 @@ Callable = Def | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.AsyncFor | ast.While
 Position = tuple[int, int]
+Question = TypeVar("Question", bound=abc.Callable[..., Any])
 
 # Python shares one object of each of these among all trees.
 _SHARED = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
@@ -68,10 +71,20 @@ def mentions(near: ast.AST, word: str) -> list[ast.AST]:
     return found
 
 
-def notes(node: ast.AST) -> dict[str, Any]:
-    """A place to keep what has been worked out about a node."""
-    kept: dict[str, Any] = vars(node).setdefault("_notes", {})
-    return kept
+def remembered(compute: Question) -> Question:
+    """Keep each answer of a function of the text alone, on the node that is its last argument.
+
+    A function may hold many findings, and each one's fix asks the same things of it.
+    """
+
+    @wraps(compute)
+    def ask(*args: Any) -> Any:
+        answers, key = vars(args[-1]).setdefault("_answers", {}), (compute, *args[:-1])
+        if key not in answers:
+            answers[key] = compute(*args)
+        return answers[key]
+
+    return cast("Question", ask)
 
 
 def parent(node: ast.AST) -> ast.AST:

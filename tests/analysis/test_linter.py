@@ -3,11 +3,12 @@ import ast
 import pytest
 from analysis_support import PRELUDE, lint, places, write
 
-from jaxlint.api import jobs, processes
+from jaxlint.api import jobs, processes, repairs
 from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.engine import state
+from jaxlint.rewrite import session
 
 HELPER = PRELUDE + "def helper(v):\n    return np.sin(v)\n"
 CALLER = PRELUDE + "from helper import helper\n@jax.jit\ndef f(x):\n    return helper(x)\n"
@@ -147,3 +148,27 @@ def test_values_that_double_on_every_line_stay_small(tmp_path):
     code = f"{start}{doubling}    return jnp.array(t), int(x)\n"
     write(tmp_path, {"main.py": PRELUDE + code})
     assert [finding.code for finding in lint(tmp_path).findings] == ["JAX103"]
+
+
+def test_a_file_that_cannot_reach_jax_is_checked_without_a_tree(tmp_path, monkeypatch):
+    # The parser takes `nonlocal` at the top level, though the compiler does not.
+    write(tmp_path, {"fine.py": "x = 1\n", "broken.py": "x = (\n", "odd.py": "nonlocal x\n"})
+    parsed, parse = [], ast.parse
+    monkeypatch.setattr(ast, "parse", lambda text: parsed.append(text) or parse(text))
+    assert places(tmp_path, lint(tmp_path).findings) == [("broken.py", 1, "error", "JAX001")]
+    assert "x = 1\n" not in parsed
+
+
+def test_a_transform_behind_a_prefix_makes_its_function_a_root(tmp_path):
+    code = "def train(w):\n    eqx.filter_value_and_grad(lambda v: np.sin(v))(jnp.ones(()))\n"
+    write(tmp_path, {"main.py": PRELUDE + "import equinox as eqx\n" + code})
+    assert [finding.code for finding in lint(tmp_path).findings] == ["JAX101"]
+
+
+def test_a_crowded_function_gets_its_fixes_in_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(repairs, "MAX_FIXES", 2)
+    code = "@jax.jit\ndef f(x):\n" + "    x = x + np.sin(x)\n" * 3 + "    return x\n"
+    write(tmp_path, {"main.py": PRELUDE + code})
+    assert [bool(finding.fix) for finding in lint(tmp_path).findings] == [True, True, False]
+    linter = Linter(Settings(str(tmp_path)))
+    assert session.fix(linter, linter.project.files(), unsafe=True).report.findings == []
