@@ -109,10 +109,10 @@ def _bug(row: int, what: str) -> Message:
 
 @cache
 def _settings(folder: str) -> tuple[Settings, Options]:
-    from jaxlint import config
     from jaxlint.checks import RULES
+    from jaxlint.config import loading
 
-    return config.resolve(folder, RULES, {})
+    return loading.resolve(folder, RULES, {})
 
 
 @cache

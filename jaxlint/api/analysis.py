@@ -10,6 +10,7 @@ from jaxlint import checks, policy
 from jaxlint.api import provenance
 from jaxlint.api.headroom import with_headroom
 from jaxlint.api.report import Claim, Job, ModuleResult, Transformed
+from jaxlint.config import Version
 from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
 from jaxlint.engine import objects
 from jaxlint.engine.heap import settle_escapes
@@ -32,7 +33,7 @@ class Analysis:
         self,
         project: Project,
         job: Job,
-        jax_version: tuple[int, ...] | None,
+        jax_version: Version | None,
         facts: Facts | None = None,
     ) -> None:
         self._project = project

@@ -18,12 +18,13 @@ from typing import Any
 import jaxlint
 from jaxlint.api.jobs import Outcome
 from jaxlint.api.report import Claim, Job, ModuleResult, Report, Transformed
+from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Fix, Note, Span, Step
 from jaxlint.project.project import Probe, Project
 
 
 class Cache:
-    def __init__(self, project: Project, jax_version: tuple[int, ...] | None) -> None:
+    def __init__(self, project: Project, jax_version: Version | None) -> None:
         self._project = project
         self._stem = os.path.join(
             _folder(), _digest(project.settings.root.encode(errors="replace"))

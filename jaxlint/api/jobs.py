@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from jaxlint.api.report import Claim, Job, ModuleResult
+from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.project.project import Probe, Project
 from jaxlint.project.reading import SourceError
 
-Version = tuple[int, ...] | None
 # Below this much code for each, more processes cost more than they save.
 _BYTES_PER_WORKER = 60_000
 _MAX_WORKERS = 8
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     probes: list[Probe]
 
 
-def run_job(project: Project, job: Job, version: Version) -> Outcome:
+def run_job(project: Project, job: Job, version: Version | None) -> Outcome:
     outer = project.reads, project.probes
     reads, probes = project.reads, project.probes = set[str](), set[Probe]()
     result = ModuleResult([], [], [], [], [], [], [])
@@ -56,7 +56,7 @@ def run_job(project: Project, job: Job, version: Version) -> Outcome:
 
 
 def run_jobs(
-    project: Project, jobs: Sequence[Job], version: Version, parallel: bool
+    project: Project, jobs: Sequence[Job], version: Version | None, parallel: bool
 ) -> list[Outcome]:
     size = sum(len(project.content(job.path)) for job in jobs) if parallel else 0
     workers = min(_cores(), _MAX_WORKERS, size // _BYTES_PER_WORKER, len(jobs))
@@ -76,7 +76,7 @@ def _cores() -> int:
 
 
 def _shared_out(
-    project: Project, jobs: Sequence[Job], version: Version, workers: int
+    project: Project, jobs: Sequence[Job], version: Version | None, workers: int
 ) -> dict[int, Outcome]:
     """This process and its helpers each start on a stretch of their own, since neighbours import
     the same files, and go on to whatever nobody has taken."""
@@ -97,7 +97,7 @@ def _route(count: int, number: int, workers: int) -> list[int]:
 
 
 def _work(
-    project: Project, jobs: Sequence[Job], version: Version, taken: Any, route: list[int]
+    project: Project, jobs: Sequence[Job], version: Version | None, taken: Any, route: list[int]
 ) -> dict[int, Outcome]:
     done = {}
     for index in route:

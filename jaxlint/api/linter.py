@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from jaxlint.api.jobs import Outcome, run_jobs
 from jaxlint.api.report import Job, ModuleResult, Report, Transformed
-from jaxlint.config import Settings
+from jaxlint.config import Settings, Version
 from jaxlint.diagnostics import Finding, Span
 from jaxlint.project import environment, noqa
 from jaxlint.project.project import Project
@@ -43,7 +43,7 @@ class Linter:
         self._outcomes: dict[Job, Outcome] = {}
 
     @cached_property
-    def jax_version(self) -> tuple[int, ...] | None:
+    def jax_version(self) -> Version | None:
         return environment.jax_version(self.settings)
 
     def update(self, path: str, content: bytes | str | None) -> None:

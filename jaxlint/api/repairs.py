@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from jaxlint import fixes
 from jaxlint.api.analysis import Analysis
 from jaxlint.api.report import Job, ModuleResult, Report
+from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.engine.roots import key_of_wrap
 from jaxlint.events import Event, Facts
@@ -25,7 +26,7 @@ class Planner:
     def __init__(
         self,
         project: Project,
-        jax_version: tuple[int, ...] | None,
+        jax_version: Version | None,
         results: Mapping[Job, ModuleResult],
         callers: Callable[[str], Mapping[Job, ModuleResult]],
     ) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from jaxlint import __version__
-from jaxlint.config import OUTPUT_FORMATS, STATIC_STYLES, Options, Settings
+from jaxlint.config import Options, Settings
+from jaxlint.config.validation import OUTPUT_FORMATS, STATIC_STYLES
 from jaxlint.diagnostics import JaxlintError
 
 _EPILOG = """\

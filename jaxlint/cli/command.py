@@ -13,6 +13,7 @@ from jaxlint import config, report
 from jaxlint.checks import RULES
 from jaxlint.cli import arguments, streams
 from jaxlint.cli.streams import tell, write
+from jaxlint.config import loading
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project import discovery, reading
 from jaxlint.project.discovery import Group
@@ -122,7 +123,7 @@ def _groups(given: Namespace) -> list[Group]:
         if given.paths not in ([], ["-"]):
             tell("warning", "--stdin-filename reads standard input; the paths are ignored")
         path = _stdin_path(given)
-        settings, options = config.resolve(path, RULES, flags)
+        settings, options = loading.resolve(path, RULES, flags)
         return [Group(settings, options, [] if settings.excludes(path) else [path])]
     groups = discovery.groups(given.paths or [os.curdir], RULES, flags)
     if given.write_baseline is None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from jaxlint.config import Version
 from jaxlint.events import Activation, Escaped, Event, Facts, NeededConcrete, Use
 from jaxlint.project.project import Project
 from jaxlint.values import (
@@ -147,7 +148,7 @@ class Run:
         self,
         project: Project,
         library: Library,
-        jax_version: tuple[int, ...] | None,
+        jax_version: Version | None,
         facts: Facts | None,
     ) -> None:
         self.project = project

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from jaxlint.config import Version
+
 if TYPE_CHECKING:
     from jaxlint.config import Settings
     from jaxlint.events import Facts
@@ -24,7 +26,7 @@ class Evidence:
         project: Project,
         settings: Settings,
         facts: Facts,
-        jax_version: tuple[int, ...] | None,
+        jax_version: Version | None,
         load_callers: Callable[[Wrap], None],
     ) -> None:
         self.project = project

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 
-from jaxlint import config
 from jaxlint.api.linter import Linter
 from jaxlint.api.report import Report
 from jaxlint.checks import RULES
-from jaxlint.config import Options, Settings
+from jaxlint.config import Options, Settings, loading
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project import discovery, environment
 from jaxlint.report import summary
@@ -112,7 +111,7 @@ class Projects:
         self, folder: str, known: Mapping[Settings, OpenProject]
     ) -> OpenProject | None:
         try:
-            settings, options = config.resolve(folder, RULES, self._flags)
+            settings, options = loading.resolve(folder, RULES, self._flags)
             # Installing another JAX changes the findings, and so calls for a new linter.
             key = settings._replace(jax_version=environment.jax_version(settings))
             if key not in self._open:

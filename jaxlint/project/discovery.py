@@ -7,8 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from jaxlint import config
-from jaxlint.config import Options, Settings
+from jaxlint.config import Options, Settings, loading
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project import gitignore
 
@@ -39,15 +38,15 @@ def groups(
 
     @cache
     def resolved(folder: str) -> tuple[Settings, Options]:
-        own = config.resolve(folder, codes, flags)
+        own = loading.resolve(folder, codes, flags)
         # `--assume-jit` names a function of the first project, which the others would not find.
         if flags.get("assume_jit") and found and own[0].root != next(iter(found))[0].root:
-            return config.resolve(folder, codes, {**flags, "assume_jit": None})
+            return loading.resolve(folder, codes, {**flags, "assume_jit": None})
         return own
 
     @cache
     def governing(folder: str, top: str) -> tuple[Settings, Options]:
-        if len(folder) <= len(top) or config.table_in(folder) is not None:
+        if len(folder) <= len(top) or loading.table_in(folder) is not None:
             return resolved(folder)
         return governing(os.path.dirname(folder), top)
 

@@ -7,10 +7,10 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
-from jaxlint.config import Settings, read_text
+from jaxlint.config import Settings, Version
+from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError
-
-Version = tuple[int, ...]
+from jaxlint.project.reading import listing
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env", os.path.join(".pixi", "envs", "default"))
 _INTERPRETERS = (os.path.join("bin", "python"), os.path.join("Scripts", "python.exe"), "python.exe")
@@ -71,15 +71,8 @@ def _interpreter(environment: str) -> str | None:
     return next(filter(os.path.isfile, (os.path.join(environment, n) for n in _INTERPRETERS)), None)
 
 
-def _listing(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
 def _site_packages(environment: str) -> Iterator[str]:
-    for name in sorted(_listing(os.path.join(environment, "lib"))):
+    for name in sorted(listing(os.path.join(environment, "lib"))):
         if name.startswith("python"):
             yield os.path.join(environment, "lib", name, "site-packages")
     yield os.path.join(environment, "Lib", "site-packages")
@@ -90,7 +83,7 @@ def _installed(environment: str) -> Version | None:
 
 
 def _jax_in(folder: str) -> Version | None:
-    for name in _listing(folder):
+    for name in listing(folder):
         if name.startswith("jax-") and (found := re.match(rf"jax-{_VERSION}.*-info$", name)):
             return tuple(map(int, found.groups()))
     return None

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+from jaxlint.config import PROJECT_MARKERS
+from jaxlint.project.reading import listing
 
 
 class Resolver:
@@ -85,8 +86,5 @@ class Resolver:
 
     def _listing(self, folder: str) -> frozenset[str]:
         if folder not in self._listings:
-            try:
-                self._listings[folder] = frozenset(os.listdir(folder))
-            except (OSError, ValueError):
-                self._listings[folder] = frozenset()
+            self._listings[folder] = frozenset(listing(folder))
         return self._listings[folder]

@@ -9,7 +9,7 @@ from jaxlint.config import Settings
 from jaxlint.project import discovery
 from jaxlint.project.imports import Resolver
 from jaxlint.project.outline import Outline
-from jaxlint.project.reading import SourceError, decode, is_notebook, read, surely_parses
+from jaxlint.project.reading import SourceError, decode, is_notebook, listing, read, surely_parses
 from jaxlint.project.source import Source
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
@@ -128,10 +128,7 @@ class Project:
         """Where to look. A folder that is no project, such as a home, is not walked whole."""
         if self.resolver.project_root(root) == root or self.resolver.package_parent(root) != root:
             return [root]
-        try:
-            entries = [os.path.join(root, name) for name in os.listdir(root)]
-        except OSError:
-            return []
+        entries = [os.path.join(root, name) for name in listing(root)]
         return [
             entry
             for entry in entries

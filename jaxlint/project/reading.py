@@ -60,6 +60,14 @@ def is_notebook(path: str) -> bool:
     return path.endswith(".ipynb")
 
 
+def listing(folder: str) -> list[str]:
+    """The names in a folder; none if it cannot be read."""
+    try:
+        return os.listdir(folder)
+    except (OSError, ValueError):
+        return []
+
+
 def read(path: str) -> bytes:
     """A regular file's bytes. Never blocks on a pipe, and never loads a file past the limit."""
     limit = MAX_NOTEBOOK if is_notebook(path) else MAX_CODE

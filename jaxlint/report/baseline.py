@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxlint.config import read_text
+from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError, Span
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source

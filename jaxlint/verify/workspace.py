@@ -7,14 +7,15 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 
+from jaxlint.config import PROJECT_MARKERS
+
 # Data is copied within these limits, in bytes and files. Beyond them it is linked.
 LARGEST_FILE = 16 << 20
 MOST_BYTES = 256 << 20
 MOST_FILES = 5000
 _MOST_NEIGHBOURS = 200
-_LEFT_OUT = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".jaxlint_cache")
+_LEFT_OUT = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 _LINKED = (".git", ".hg", "node_modules", "site-packages", ".tox", ".nox", ".pixi", ".cache")
-_MARKERS = ("pyproject.toml", "setup.py", ".git", ".hg")
 _CODE = (".py", ".ipynb")
 
 
@@ -26,7 +27,7 @@ def root_of(root: str, files: Sequence[str], *, with_command: bool) -> str:
     root = os.path.commonpath([root, *map(os.path.dirname, files)])
     while os.path.exists(os.path.join(root, "__init__.py")) and root != os.path.dirname(root):
         root = os.path.dirname(root)
-    around = root.startswith(os.getcwd() + os.sep) and any(map(os.path.exists, _MARKERS))
+    around = root.startswith(os.getcwd() + os.sep) and any(map(os.path.exists, PROJECT_MARKERS))
     return os.getcwd() if with_command and around else root
 
 

@@ -13,6 +13,7 @@ from frontend_support import BIN, FLAG, REPOSITORY
 from jaxlint import config
 from jaxlint.checks import RULES
 from jaxlint.cli import arguments
+from jaxlint.config.loading import resolve
 
 SETTINGS, INTEGRATIONS = (
     (REPOSITORY / "docs" / name).read_text() for name in ("settings.md", "integrations.md")
@@ -46,7 +47,7 @@ def test_every_flag_and_setting_is_documented():
 
 def test_the_settings_example(folder):
     folder.write({"pyproject.toml": blocks(SETTINGS, "toml")[0]})
-    settings = config.load(str(folder.root), RULES)
+    settings = resolve(str(folder.root), RULES, {})[0]
     assert settings.excludes(str(folder / "scripts/old_train.py"))
     assert settings.reports("JAX601", str(folder / "a.py"))
     assert not settings.reports("JAX601", str(folder / "tests/a.py"))

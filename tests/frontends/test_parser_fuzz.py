@@ -11,6 +11,7 @@ from frontend_support import FLAG_CELLS, notebook
 
 from jaxlint import config
 from jaxlint.checks import RULES
+from jaxlint.config.loading import resolve
 from jaxlint.diagnostics import Edit, JaxlintError, Span
 from jaxlint.project import magics, noqa
 from jaxlint.project.reading import SourceError
@@ -104,7 +105,7 @@ def outcomes(read, inputs):
 
 def test_settings_are_usable_or_refused(tmp_path):
     def use(flags):
-        settings = config.load(str(tmp_path), RULES, **flags)
+        settings = resolve(str(tmp_path), RULES, flags)[0]
         hash(settings)
         settings.reports("JAX101", str(tmp_path / "a.py"))
         settings.excludes(str(tmp_path / "a.py"))

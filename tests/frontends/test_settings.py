@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from jaxlint import config
 from jaxlint.checks import RULES
 from jaxlint.config import Settings
+from jaxlint.config.loading import resolve
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project import discovery, environment
 
@@ -16,7 +16,7 @@ TABLE = '[tool.jaxlint]\n# é\nignore = ["JAX5"]\njax-version = "0.4"\n'
 
 def load(folder, table="", **flags):
     folder.write({"pyproject.toml": f"[tool.jaxlint]\n{table}\n"})
-    return config.load(str(folder.root), RULES, **flags)
+    return resolve(str(folder.root), RULES, flags)[0]
 
 
 def discovered(folder, *paths, **fields):
@@ -37,7 +37,7 @@ def discovered(folder, *paths, **fields):
 def test_every_form_of_the_file_gives_the_same_settings(folder, content):
     folder.write({"pyproject.toml": content, "a/pyproject.toml": "[project]", "a/b.py": ""})
     wanted = Settings(str(folder.root), ignore=("JAX5",), jax_version=(0, 4, 0))
-    assert config.load(str(folder / "a/b.py"), RULES) == wanted
+    assert resolve(str(folder / "a/b.py"), RULES, {})[0] == wanted
 
 
 @pytest.mark.parametrize(

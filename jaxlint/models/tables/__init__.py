@@ -11,9 +11,8 @@ import os
 from functools import cache
 from typing import Any, NamedTuple
 
+from jaxlint.config import Version
 from jaxlint.events import Removal
-
-Version = tuple[int, ...]
 
 
 class HostFunction(NamedTuple):
