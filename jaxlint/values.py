@@ -169,10 +169,15 @@ class Seq(Mutable):
     ) -> None:
         self.type = type
         self.items = items
-        # How many displays deep it is.
-        self.nesting = 0
         self.rest = rest
         self.born = born
+        # How many displays deep it is.
+        self.nesting = 0
+
+    @property
+    def members(self) -> list[Value]:
+        """The items that are known, and the value that stands for the others."""
+        return self.items if self.rest is None else [*self.items, self.rest]
 
 
 class Dict(Mutable):

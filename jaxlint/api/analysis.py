@@ -13,17 +13,18 @@ from jaxlint.api.report import Claim, Job, ModuleResult, Transformed
 from jaxlint.config import Version
 from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
 from jaxlint.engine import objects
+from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import settle_escapes
 from jaxlint.engine.modules import lookup
-from jaxlint.engine.roots import SHALLOW, Def, Roots, key_of_site, key_of_wrap
-from jaxlint.engine.state import Call, Run
+from jaxlint.engine.roots import SHALLOW, Roots, key_of_site, key_of_wrap
+from jaxlint.engine.state import Run
 from jaxlint.events import Crossed, Escaped, Event, Facts
 from jaxlint.models import crossing
 from jaxlint.models.leads import Leads
 from jaxlint.models.library import Models
 from jaxlint.models.registry import load
 from jaxlint.models.removed import find_removed
-from jaxlint.project.outline import nested_statements
+from jaxlint.project.outline import Def, last_name, nested_statements
 from jaxlint.project.project import Project
 from jaxlint.values import Class, Confidence, External, Site, Value, Wrap
 
@@ -205,8 +206,7 @@ def _qualified_name(project: Project, wrap: Wrap) -> str:
 
 
 def _callee_text(node: ast.AST) -> str:
-    callee = getattr(node, "func", node)
-    return getattr(callee, "attr", None) or getattr(callee, "id", "<expression>")
+    return last_name(getattr(node, "func", node)) or "<expression>"
 
 
 def _describe(error: Exception) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import objects
+from jaxlint.engine.frame import Frame
 from jaxlint.engine.items import iterate, set_item
 from jaxlint.engine.lattice import options
 from jaxlint.engine.modules import bind
-from jaxlint.engine.state import Frame
 from jaxlint.values import UNKNOWN, Value
 
 

@@ -1,15 +1,15 @@
-"""Calls: binding arguments, running a function's body, and remembering what came of it."""
+"""Calls: which ones to follow, and running a function's body."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from operator import attrgetter
 
-from jaxlint.engine import objects
-from jaxlint.engine.lattice import element, first_tracer, is_none, join, join_all, unknown_from
+from jaxlint.engine import objects, parameters
+from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.lattice import first_tracer, is_none, join, join_all, unknown_from
 from jaxlint.engine.memo import remembered
-from jaxlint.engine.state import MAX_INDIRECT, Call, Frame, Lead, Run
+from jaxlint.engine.state import MAX_INDIRECT, Lead, Run
 from jaxlint.events import Activation
 from jaxlint.values import (
     NONE,
@@ -37,7 +37,6 @@ from jaxlint.values import (
 MAX_DEPTH = 1_200
 # With less allowance than this, a call that gets nothing but unknown values is not worth it.
 AMPLE = 20
-_NAME = attrgetter("arg")
 # How often one function, and closures of one definition, may be on the stack at once.
 MAX_RECURSION, MAX_NAMESAKES = 3, 8
 
@@ -96,80 +95,6 @@ def each_option(run: Run, union: Union, apply: Callable[[Value], Value]) -> Valu
     result = join_all([apply(option) for option in union.options])
     run.context = before
     return result
-
-
-def positional_names(node: ast.arguments) -> list[str]:
-    written = node.posonlyargs + node.args if node.posonlyargs else node.args
-    return list(map(_NAME, written))
-
-
-def parameters(node: ast.arguments) -> list[ast.arg]:
-    return [*node.posonlyargs, *node.args, *node.kwonlyargs]
-
-
-def default_nodes(node: ast.arguments) -> dict[str, ast.expr]:
-    names = reversed(positional_names(node))
-    found = dict(zip(names, reversed(node.defaults), strict=False))
-    for parameter, default in zip(node.kwonlyargs, node.kw_defaults, strict=True):
-        if default is not None:
-            found[parameter.arg] = default
-    return found
-
-
-def default_of(run: Run, function: Function, name: str) -> Value | None:
-    """A parameter's default. Those of a top-level function are evaluated on first use."""
-    if name not in function.defaults:
-        node = default_nodes(function.node.args).get(name)
-        if node is None:
-            return None
-        function.defaults[name] = UNKNOWN
-        before = run.context
-        run.context = type(before)()
-        function.defaults[name] = Frame(run, function.scope).eval(node)
-        run.context = before
-    return function.defaults[name]
-
-
-def bind(function: Function, site: Call) -> dict[str, Value] | None:
-    """The parameters' values, or None if the arguments do not fit."""
-    signature, args, frame = function.node.args, site.args, site.frame
-    names = positional_names(signature)
-    bound = dict(zip(names, args, strict=False))
-    if len(args) == len(names) and not (
-        site.kwargs or signature.vararg or signature.kwarg or signature.kwonlyargs
-    ):
-        return bound
-    if signature.vararg is not None:
-        extra = frame.seq("tuple", args[len(names) :])
-        if site.rest is not None:
-            extra = frame.seq(
-                "tuple", [], join(element(extra), site.rest) if extra.items else site.rest
-            )
-        bound[signature.vararg.arg] = extra
-    elif len(args) > len(names):
-        return None
-    keyword_only = [parameter.arg for parameter in signature.kwonlyargs]
-    spare: dict[str, Value] = {}
-    for name, value in site.kwargs.items():
-        if name in keyword_only or (name in names and name not in bound):
-            bound[name] = value
-        else:
-            spare[name] = value
-    if signature.kwarg is not None:
-        bound[signature.kwarg.arg] = frame.dict(spare, site.more)
-    elif spare and site.more is None:
-        # From a dict that is known only in part, such a key may well have been taken out.
-        return None
-    for name in (*names[len(args) :], *keyword_only):
-        if name not in bound:
-            default = default_of(frame.run, function, name)
-            if site.more is not None or (site.rest is not None and name not in keyword_only):
-                bound[name] = site.rest if site.rest and default is None else UNKNOWN
-            elif default is None:
-                return None
-            else:
-                bound[name] = default
-    return bound
 
 
 def _call_partial(callee: Partial, site: Call) -> Value:
@@ -257,14 +182,14 @@ def _is_worth_following(function: Function, site: Call) -> bool:
 
 def _enter(function: Function, site: Call) -> Value:
     run, node = site.frame.run, function.node
-    arguments = bind(function, site)
+    arguments = parameters.bind(function, site)
     if arguments is None:
         return UNKNOWN
     scope = Scope(function.scope.module, function.scope, run.tick())
     scope.vars = arguments.copy()
     frame = Frame(run, scope, function)
     if run.facts is not None:
-        for parameter in parameters(node.args):
+        for parameter in parameters.named(node.args):
             run.facts.record(parameter, arguments[parameter.arg], run.context.trace)
     context, stack = run.context, run.stack
     run.entered[node] = function

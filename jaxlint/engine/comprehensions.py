@@ -6,12 +6,14 @@ import ast
 from collections.abc import Callable
 
 from jaxlint.engine.assignment import assign
-from jaxlint.engine.conditions import enter_doubt, narrow, test
+from jaxlint.engine.conditions import enter_doubt, test
+from jaxlint.engine.frame import Frame, evaluates
 from jaxlint.engine.heap import append, set_entry
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import element
 from jaxlint.engine.loops import unrolled
-from jaxlint.engine.state import Frame, OutOfBudget, evaluates
+from jaxlint.engine.narrowing import narrow
+from jaxlint.engine.state import OutOfBudget
 from jaxlint.values import Confidence, Scope, Value
 
 _TYPES = {ast.ListComp: "list", ast.SetComp: "set", ast.GeneratorExp: "iter"}

@@ -1,4 +1,4 @@
-"""Truth: deciding tests, narrowing variables by them, and running both arms when undecided."""
+"""Truth: deciding tests, and running both arms of one that cannot be decided."""
 
 from __future__ import annotations
 
@@ -8,14 +8,16 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from jaxlint.engine import objects
-from jaxlint.engine.lattice import capped, is_none, join_vars, options, without_none
+from jaxlint.engine.exceptions import BOOL_ERROR
+from jaxlint.engine.frame import Frame
+from jaxlint.engine.lattice import capped, is_none, join_vars
 from jaxlint.engine.modules import resolve_imports
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.narrowing import narrow
 from jaxlint.events import Use
+from jaxlint.project.outline import last_name
 from jaxlint.values import (
     ABSTRACT,
     EITHER,
-    NONE,
     UNKNOWN,
     UNSUPPLIED,
     Array,
@@ -36,7 +38,6 @@ from jaxlint.values import (
     Wrap,
 )
 
-BOOL_ERROR = "TracerBoolConversionError"
 _TRACING_WORDS = re.compile(
     r"jit|eager|concrete|trac(er|ing|ed)|compil|numpy|jax|unroll", re.IGNORECASE
 )
@@ -170,73 +171,13 @@ def _asks_about_tracing(node: ast.expr) -> bool:
         return _asks_about_tracing(node.comparators[0])
     if isinstance(node, (ast.UnaryOp, ast.Call)):
         return _asks_about_tracing(node.func if isinstance(node, ast.Call) else node.operand)
-    name = getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "value", "")
+    name = last_name(node) or getattr(node, "value", "")
     return isinstance(name, str) and _names_tracing(name)
 
 
 @lru_cache(maxsize=4096)
 def _names_tracing(name: str) -> bool:
     return _TRACING_WORDS.search(name) is not None
-
-
-def narrow(frame: Frame, node: ast.expr, positive: bool) -> dict[str, Value]:
-    """Rebind the local variables that a test's outcome tells about, and return them."""
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        return narrow(frame, node.operand, not positive)
-    if isinstance(node, ast.BoolOp):
-        changed: dict[str, Value] = {}
-        if isinstance(node.op, ast.And) == positive:
-            for operand in node.values:
-                changed |= narrow(frame, operand, positive)
-        return changed
-    subject = node.left if isinstance(node, ast.Compare) else node
-    if isinstance(node, ast.Call) and node.args:
-        subject = node.args[0]
-    if isinstance(subject, ast.NamedExpr):
-        subject = subject.target
-    if not isinstance(subject, ast.Name) or subject.id not in frame.scope.vars:
-        return {}
-    old = frame.scope.vars[subject.id]
-    new = _narrowed(frame, node, old, positive)
-    if new is old:
-        return {}
-    frame.scope.vars[subject.id] = new
-    return {subject.id: new}
-
-
-def _narrowed(frame: Frame, node: ast.expr, value: Value, positive: bool) -> Value:
-    if isinstance(node, ast.Compare):
-        op, other = node.ops[0], node.comparators[0]
-        if isinstance(other, ast.Constant) and other.value is None:
-            is_it = isinstance(op, (ast.Is, ast.Eq)) == positive
-            return NONE if is_it else without_none(value)
-    elif isinstance(node, ast.Call):
-        if getattr(node.func, "id", "") == "isinstance" and len(node.args) == 2:
-            return _narrowed_by_type(frame, node, value, positive)
-    elif positive:
-        return without_none(value)
-    return value
-
-
-def _narrowed_by_type(frame: Frame, node: ast.Call, value: Value, positive: bool) -> Value:
-    if not isinstance(value, (Union, Tracer, Unknown)):
-        return value
-    run = frame.run
-    kind = frame.eval(node.args[1])
-    if isinstance(value, Unknown):
-        return run.library.specimen(run, kind) if positive and isinstance(kind, Class) else value
-    check = run.library.lookup(run, "builtins.isinstance")
-    kept = []
-    for option in options(value):
-        verdict = run.library.call(check, Call(frame, node, [option, kind]))
-        if not isinstance(verdict, Const):
-            # A parameter that was taken for an array is something else here.
-            kept.append(UNKNOWN if positive and isinstance(option, Tracer) else option)
-        elif verdict.value == positive:
-            kept.append(option)
-    if not kept or UNKNOWN in kept:
-        return UNKNOWN
-    return kept[0] if len(kept) == 1 else Union(tuple(kept))
 
 
 def _test_all(frame: Frame, node: ast.BoolOp, use: Use) -> tuple[bool | None, Value]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine import calls, objects
-from jaxlint.engine.conditions import branch, enter_doubt, narrow, test, truth
+from jaxlint.engine import calls, objects, parameters
+from jaxlint.engine.comparisons import compare, require_hashable
+from jaxlint.engine.conditions import branch, enter_doubt, test, truth
+from jaxlint.engine.frame import Call, Frame, evaluates
 from jaxlint.engine.heap import append, loosen
 from jaxlint.engine.items import get_item, iterate
 from jaxlint.engine.lattice import (
@@ -19,8 +21,8 @@ from jaxlint.engine.lattice import (
     without_none,
 )
 from jaxlint.engine.modules import bind, lookup
-from jaxlint.engine.operators import binary, compare, require_hashable, unary
-from jaxlint.engine.state import Call, Frame, evaluates
+from jaxlint.engine.narrowing import narrow
+from jaxlint.engine.operators import binary, unary
 from jaxlint.events import Use
 from jaxlint.values import (
     BOOL,
@@ -258,7 +260,7 @@ def make_function(frame: Frame, node: FunctionNode) -> Function:
     owner = frame.owner or (frame.function.owner if frame.function else None)
     function = Function(node, scope, owner, frame.run.clock)
     if scope.parent is not None and (node.args.defaults or node.args.kw_defaults):
-        written = calls.default_nodes(node.args)
+        written = parameters.default_nodes(node.args)
         function.defaults = {name: frame.eval(default) for name, default in written.items()}
     return function
 

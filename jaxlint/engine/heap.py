@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.engine.frame import Frame
 from jaxlint.engine.lattice import NO_KEY, element, join, key_of, tracers_in
-from jaxlint.engine.state import Frame
 from jaxlint.events import Escaped, Event
 from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Value
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.comparisons import require_hashable
+from jaxlint.engine.exceptions import INTEGER_ERROR
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import MAX_ITEMS, loosen, set_entry, touch
 from jaxlint.engine.lattice import (
     NO_KEY,
@@ -18,8 +21,6 @@ from jaxlint.engine.lattice import (
     key_of,
     without_none,
 )
-from jaxlint.engine.operators import require_hashable
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import Use
 from jaxlint.values import (
     ABSTRACT,
@@ -43,8 +44,6 @@ from jaxlint.values import (
     Unknown,
     Value,
 )
-
-INTEGER_ERROR = "TracerIntegerConversionError"
 
 
 def get_item(frame: Frame, node: ast.AST, value: Value, index: Value) -> Value:

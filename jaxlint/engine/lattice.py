@@ -131,7 +131,7 @@ def tracers_in(value: Value, objects: bool = False, depth: int = 0) -> Iterator[
     elif depth < MAX_NESTING:
         parts: Iterable[Value | None]
         if isinstance(value, Seq):
-            parts = value.items if value.rest is None else (value.rest,)
+            parts = value.members
         elif isinstance(value, Dict):
             parts = (*value.entries.values(), value.rest)
         elif objects and isinstance(value, Instance):

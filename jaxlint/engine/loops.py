@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from jaxlint.engine.assignment import assign
 from jaxlint.engine.conditions import enter_doubt, test
+from jaxlint.engine.frame import Frame, executes
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import element, join, join_vars
-from jaxlint.engine.state import Frame, executes
 from jaxlint.events import Use
 from jaxlint.values import EITHER, Confidence, Const, Host, Seq, Tracer, Unknown, Value
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import about, tracers_in
-from jaxlint.engine.state import Call, Run
+from jaxlint.engine.state import Run
 from jaxlint.events import Crossed
 from jaxlint.values import (
     UNKNOWN,
@@ -120,9 +121,7 @@ def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[ob
         elif isinstance(v, Array):
             keys.append((v.numpy, v.dtype, v.shape, v.guessed, v.constructed))
         elif isinstance(v, Seq) and v.type == "tuple":
-            keys.append(
-                (v.rest is None, _sorts(v.items if v.rest is None else [v.rest], run, tracers))
-            )
+            keys.append((v.rest is None, _sorts(v.members, run, tracers)))
         elif isinstance(v, (Instance, Seq, Dict)):
             tracers += tracers_in(v)
             keys.append((v, run.writes, run.context.trace))

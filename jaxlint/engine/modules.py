@@ -6,9 +6,10 @@ import ast
 import builtins
 import os
 
+from jaxlint.engine.frame import Frame
 from jaxlint.engine.heap import loosen, put
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.state import MAX_INDIRECT, Frame, Run
+from jaxlint.engine.state import MAX_INDIRECT, Run
 from jaxlint.values import (
     STR,
     UNKNOWN,

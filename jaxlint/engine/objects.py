@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import put
 from jaxlint.engine.lattice import join_all, unknown_from
 from jaxlint.engine.modules import lookup, module_attribute
-from jaxlint.engine.state import Call, Frame
 from jaxlint.values import (
     STR,
     UNKNOWN,

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.modules import module_at
-from jaxlint.engine.state import Call, Context, Frame, Lead, OutOfBudget, Run
-from jaxlint.project.outline import is_main_guard, nested_statements
+from jaxlint.engine.state import Context, Lead, OutOfBudget, Run
+from jaxlint.project.outline import Def, is_main_guard, nested_statements
 from jaxlint.project.source import Source
 from jaxlint.values import (
     UNKNOWN,
@@ -37,8 +38,6 @@ MAX_SEARCHES = 100
 DEEP, TOP_LEVEL, SHALLOW = 150, 60, 3
 # How many calls a root follows behind undecided tests inside a trace: at least, and at most.
 HEDGED_CALLS, MAX_HEDGED_CALLS = 6, 60
-
-Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Mishap(NamedTuple):

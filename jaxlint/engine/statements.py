@@ -7,15 +7,17 @@ import builtins
 
 from jaxlint.engine import calls, objects
 from jaxlint.engine.assignment import assign
-from jaxlint.engine.conditions import branch, narrow, test, truth
+from jaxlint.engine.comparisons import compare
+from jaxlint.engine.conditions import branch, test, truth
 from jaxlint.engine.expressions import extend, make_function
+from jaxlint.engine.frame import Call, Frame, executes
 from jaxlint.engine.heap import loosen, touch
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import join, join_vars, key_of
 from jaxlint.engine.modules import bind, bind_imports, resolve_imports
-from jaxlint.engine.operators import binary, compare
-from jaxlint.engine.state import Call, Frame, executes
-from jaxlint.project.outline import is_main_guard
+from jaxlint.engine.narrowing import narrow
+from jaxlint.engine.operators import binary
+from jaxlint.project.outline import is_main_guard, last_name
 from jaxlint.values import (
     FALSE,
     NONE,
@@ -89,7 +91,7 @@ def _assert(frame: Frame, node: ast.Assert) -> bool:
 def _if(frame: Frame, node: ast.If) -> bool:
     if frame.function is None and is_main_guard(node):
         return frame.execute(node.body) or True
-    if getattr(node.test, "attr", getattr(node.test, "id", "")) == "TYPE_CHECKING":
+    if last_name(node.test) == "TYPE_CHECKING":
         # Its imports serve the annotations; its other definitions are not the real ones.
         frame.execute(s for s in node.body if isinstance(s, (ast.Import, ast.ImportFrom)))
         return frame.execute(node.orelse)

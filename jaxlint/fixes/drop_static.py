@@ -57,7 +57,7 @@ def _check_traceable(plan: Plan, value: Value, depth: int = 0) -> None:
     for one in kinds.options(value):
         parts: list[Value] = []
         if isinstance(one, Seq) and one.type in ("tuple", "list"):
-            parts = [*one.items, *filter(None, [one.rest])]
+            parts = one.members
         elif isinstance(one, Dict):
             parts = [*one.entries.values(), *filter(None, [one.rest])]
         elif isinstance(one, Instance) and _is_pytree(one):

@@ -70,7 +70,7 @@ def _check_numbers(plan: Plan, table: Value) -> tuple[int | None, ...] | None:
         if isinstance(table, Const) and isinstance(table.value, int) and abs(table.value) > LARGEST:
             raise Decline
         return kinds.shape_of(table)
-    items = [o for item in [*table.items, *filter(None, [table.rest])] for o in kinds.options(item)]
+    items = [o for item in table.members for o in kinds.options(item)]
     shapes = {_check_numbers(plan, item) for item in items}
     if len(shapes - {None}) > 1 or not items:
         raise Decline

@@ -54,7 +54,7 @@ def values(plan: Plan, node: ast.AST) -> list[Value]:
 
 def has_tracer(value: Value) -> bool:
     if isinstance(value, Seq):
-        return any(has_tracer(item) for item in [*value.items, *filter(None, [value.rest])])
+        return any(has_tracer(item) for item in value.members)
     return any(isinstance(option, Tracer) for option in options(value))
 
 

@@ -75,7 +75,7 @@ def is_hashable(value: Value) -> bool:
     """False for what is known to be unhashable."""
     for one in kinds.options(value):
         if isinstance(one, Seq) and one.type in ("tuple", "frozenset"):
-            if not all(map(is_hashable, [*one.items, *filter(None, [one.rest])])):
+            if not all(map(is_hashable, one.members)):
                 return False
         elif isinstance(one, Array | Tracer | Seq | Dict):
             return False

@@ -93,7 +93,7 @@ class Statics:
                     self.plan.last_resort = True
             elif isinstance(one, Seq) and one.type in ("tuple", "frozenset"):
                 types.add("tuple")
-                parts = [*one.items, *filter(None, [one.rest])]
+                parts = one.members
                 for part in parts:
                     known &= self.add_value(part, demand, set())
             elif isinstance(one, Array | Seq | Dict):

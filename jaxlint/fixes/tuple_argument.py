@@ -41,7 +41,7 @@ def repair(event: Event, plan: Plan) -> None:
 
 def _convert(plan: Plan, node: ast.expr, value: Seq) -> None:
     if not isinstance(node, ast.List | ast.Tuple) or len(node.elts) != len(value.items):
-        if not all(map(mutation.is_hashable, [*value.items, *filter(None, [value.rest])])):
+        if not all(map(mutation.is_hashable, value.members)):
             raise Decline
         inner = syntax.written(node)[1:-1] if isinstance(node, ast.ListComp) else plan.old(node)
         plan.replace(node, f"{plan.name('builtins.tuple', node)}({inner})")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import tracers_in, unknown_from
-from jaxlint.engine.state import Call, Frame
 from jaxlint.models import shapes
 from jaxlint.models.registry import external, load
 from jaxlint.models.tables import jax_function

@@ -5,9 +5,12 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls, objects
-from jaxlint.engine.conditions import BOOL_ERROR, as_array, truth
+from jaxlint.engine.comparisons import compare, require_hashable
+from jaxlint.engine.conditions import as_array, truth
+from jaxlint.engine.exceptions import BOOL_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import loosen, set_entry, touch
-from jaxlint.engine.items import INTEGER_ERROR, iterate
+from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import (
     NO_KEY,
     NUMERIC,
@@ -23,8 +26,7 @@ from jaxlint.engine.lattice import (
     without_none,
 )
 from jaxlint.engine.loops import unrolled
-from jaxlint.engine.operators import binary, compare, require_hashable, unary
-from jaxlint.engine.state import Call
+from jaxlint.engine.operators import binary, unary
 from jaxlint.events import HostEffect, Use
 from jaxlint.models.arrays import derive
 from jaxlint.models.registry import model, under
@@ -60,7 +62,7 @@ def _number(call: Call) -> Value:
     kind = call.name.rpartition(".")[2]
     value = without_none(call.arg(0))
     if isinstance(value, Tracer) and (value.kinds & ABSTRACT or kind != "int"):
-        raises = "ConcretizationTypeError"
+        raises = CONCRETIZATION_ERROR
         call.frame.need(call.node, value, Use.SCALAR, call.operand(0), raises, call.name)
     if isinstance(value, Const) and len(call.values) == 1:
         try:
@@ -233,7 +235,7 @@ def _quantifier(call: Call) -> Value:
     source = iterate(call.frame, call.node, first)
     decisive = call.name == "builtins.any"
     undecided = source.rest is not None
-    items = source.items if source.rest is None else [source.rest]
+    items = source.members
     for item in items:
         outcome = truth(call.frame, call.node, item, callee=call.name)
         if outcome is decisive and source.rest is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from jaxlint.engine.expressions import extend
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import append, loosen, set_entry, touch
 from jaxlint.engine.items import entry, iterate
 from jaxlint.engine.lattice import (
@@ -17,7 +18,6 @@ from jaxlint.engine.lattice import (
     join,
     key_of,
 )
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import Use
 from jaxlint.models.builtin_functions import dict_
 from jaxlint.models.registry import MODELS, external, family, model, under, words

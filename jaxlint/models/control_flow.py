@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
+from jaxlint.engine.exceptions import BOOL_ERROR, CONCRETIZATION_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import first_tracer, join_all
-from jaxlint.engine.state import Call
 from jaxlint.events import Use
 from jaxlint.models.arrays import derive, result_of
 from jaxlint.models.crossing import call_wrap, make_wrap, trace_body
@@ -75,8 +76,8 @@ def _require_static(call: Call, position: int | None, name: str, raises: str) ->
 
 @model("jax.lax.scan")
 def _scan(call: Call) -> Value:
-    _require_static(call, 3, "length", "ConcretizationTypeError")
-    _require_static(call, 4, "reverse", "TracerBoolConversionError")
+    _require_static(call, 3, "length", CONCRETIZATION_ERROR)
+    _require_static(call, 4, "reverse", BOOL_ERROR)
     result = trace_body(
         call, call.arg(0, "f"), call.arg(1, "init"), _row(call, call.get(2, "xs") or NONE)
     )
@@ -87,7 +88,7 @@ def _scan(call: Call) -> Value:
 
 @model("jax.lax.map")
 def _map(call: Call) -> Value:
-    _require_static(call, None, "batch_size", "TracerBoolConversionError")
+    _require_static(call, None, "batch_size", BOOL_ERROR)
     return _reshaped(call, trace_body(call, call.arg(0, "f"), _row(call, call.arg(1, "xs"))))
 
 
@@ -121,7 +122,7 @@ def _cond(call: Call) -> Value:
 @model("jax.lax.switch")
 def _switch(call: Call) -> Value:
     table = iterate(call.frame, call.node, call.arg(1, "branches"))
-    return _branches(call, table.items if table.rest is None else [table.rest], call.args[2:])
+    return _branches(call, table.members, call.args[2:])
 
 
 def _branches(call: Call, arms: list[Value], operands: list[Value]) -> Value:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from jaxlint.engine import calls
+from jaxlint.engine import calls, parameters
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.memo import remembered
-from jaxlint.engine.state import Call, Context, Frame
+from jaxlint.engine.state import Context
 from jaxlint.events import Argument, Crossed
 from jaxlint.models import hints, recompilation
 from jaxlint.models.entry import Entry
@@ -142,9 +143,9 @@ def assume_call(frame: Frame, wrap: Wrap) -> None:
         call_wrap(wrap, AssumedCall(frame, wrap.site.node, [UNSUPPLIED], None, UNKNOWN, UNKNOWN))
         return
     written = target.node.args
-    optional = calls.default_nodes(written)
+    optional = parameters.default_nodes(written)
     bound = underlying(wrap.inner)[2]
-    positional = calls.positional_names(written)[underlying(wrap.inner)[1] :]
+    positional = parameters.positional_names(written)[underlying(wrap.inner)[1] :]
     keywords = [
         p
         for p in (*positional[len(wrap.names) :], *(p.arg for p in written.kwonlyargs))
@@ -178,7 +179,7 @@ def assume_call(frame: Frame, wrap: Wrap) -> None:
 
 
 def _unsupplied(frame: Frame, target: Function, name: str) -> Value:
-    first = calls.positional_names(target.node.args)[0]
+    first = parameters.positional_names(target.node.args)[0]
     if target.owner is not None and name == first and name in ("self", "cls"):
         return hints.specimen(frame.run, target.owner) if name == "self" else target.owner
     return UNSUPPLIED
@@ -241,7 +242,7 @@ def _with_required(wrap: Wrap, call: Call) -> Call:
     if call.more is None or wrap.target is None or wrap.inner is not wrap.target:
         return call
     written = wrap.target.node.args
-    optional = calls.default_nodes(written)
+    optional = parameters.default_nodes(written)
     required = {p.arg: call.more for p in written.kwonlyargs if p.arg not in optional}
     return type(call)(
         call.frame, call.node, call.args, required | call.kwargs, call.rest, call.more
@@ -252,7 +253,7 @@ def _arguments(wrap: Wrap, call: Call, roles: Roles) -> list[tuple[Argument, Rol
     args = call.args
     if call.rest is not None and wrap.target is not None:
         # Whatever is behind the star, it fills the parameters that must be filled.
-        optional = calls.default_nodes(wrap.target.node.args)
+        optional = parameters.default_nodes(wrap.target.node.args)
         unfilled = [
             n for n in wrap.names[len(args) :] if n not in optional and n not in call.kwargs
         ]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jaxlint.engine import calls
+from jaxlint.engine import calls, parameters
+from jaxlint.engine.exceptions import LEAK_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import constant, first_tracer, tracers_in
-from jaxlint.engine.state import Call
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models import statics
 from jaxlint.models.arrays import derive
@@ -161,9 +162,7 @@ def _call_custom(wrap: Wrap, call: Call) -> Value:
                     True,
                     False,
                 )
-                event = BadArgument(
-                    wrap, argument, Refusal.TRACED_NONDIFF, tracer, "UnexpectedTracerError"
-                )
+                event = BadArgument(wrap, argument, Refusal.TRACED_NONDIFF, tracer, LEAK_ERROR)
                 event.confidence = tracer.confidence
                 frame.emit(call.node, event, tracer)
     differentiated = first_tracer(Seq("tuple", call.args), DIFFERENTIATED) is not None
@@ -178,7 +177,7 @@ def with_defaults(wrap: Wrap, call: Call) -> Call:
         return call
     args, kwargs = list(call.args), dict(call.kwargs)
     for name in wrap.names[len(args) :]:
-        value = kwargs.pop(name, None) or calls.default_of(call.frame.run, wrap.target, name)
+        value = kwargs.pop(name, None) or parameters.default_of(call.frame.run, wrap.target, name)
         if value is None:
             return call
         args.append(value)

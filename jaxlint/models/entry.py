@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jaxlint.engine import objects
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant, is_none
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models import hints, statics
 from jaxlint.models.roles import (

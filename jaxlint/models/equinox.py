@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant, first_tracer, is_none, unknown_from
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import Use
 from jaxlint.models import derivatives, records, stdlib, transforms
 from jaxlint.models.arrays import derive

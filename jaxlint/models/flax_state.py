@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.models import records
 from jaxlint.models.layers import step_of
 from jaxlint.models.registry import BASES, MODELS, MODULES, NODES, external, model

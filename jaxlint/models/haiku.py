@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.models.layers import forward
 from jaxlint.models.registry import BASES, MODELS, MODULES, made, model, under
 from jaxlint.values import UNKNOWN, Class, Instance, Native, Seq, Value

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import is_none, join_all
-from jaxlint.engine.state import Call, Context, Frame, Run
+from jaxlint.engine.state import Context, Run
 from jaxlint.models.records import fields_of
 from jaxlint.models.registry import NODES
 from jaxlint.project.reading import SourceError, parse

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
+from jaxlint.engine.exceptions import ARRAY_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import first_tracer, unknown_from, without_none
-from jaxlint.engine.state import Call
 from jaxlint.events import NeededConcrete, Use
 from jaxlint.models import jax_functions, shapes
 from jaxlint.models.arrays import derive
-from jaxlint.models.indexing import ARRAY_ERROR
 from jaxlint.models.registry import CONSTANTS, family, made, model, under, words
 from jaxlint.models.stdlib import host_state
 from jaxlint.models.tables import HostFunction, host_function, jax_function
@@ -40,7 +40,7 @@ _DRAWS = words(
     "rand randn random random_sample randint integers normal standard_normal uniform choice"
     " permutation shuffle binomial poisson exponential gamma beta multivariate_normal"
 )
-_ON_RESULT = {"quad": "ConcretizationTypeError", "minimize": "ValueError"}
+_ON_RESULT = {"quad": CONCRETIZATION_ERROR, "minimize": "ValueError"}
 _SPARSE = "scipy.sparse.spmatrix"
 _PARAMETRIC_DRAWS = frozenset({"normal", "uniform", "poisson", "exponential", "gamma", "beta"})
 _INTERPOLATORS = under(
@@ -129,7 +129,7 @@ def _method(call: Call) -> Value:
     if name == "reshape":
         for position, value in enumerate(call.args):
             if (tracer := first_tracer(value)) is not None:
-                operand, raises = call.operand(position), "TracerIntegerConversionError"
+                operand, raises = call.operand(position), INTEGER_ERROR
                 call.frame.need(call.node, tracer, Use.SHAPE, operand, raises, call.name, "shape")
                 break
     if name == "item":

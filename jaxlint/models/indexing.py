@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.conditions import as_array
-from jaxlint.engine.items import INTEGER_ERROR
+from jaxlint.engine.exceptions import ARRAY_ERROR, INTEGER_ERROR, MASK_ERROR
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import first_tracer, gathered, host_type, without_none
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import DynamicShape, ItemAssigned, Use
 from jaxlint.models import shapes
 from jaxlint.models.arrays import derive
@@ -26,8 +26,6 @@ from jaxlint.values import (
     Unknown,
     Value,
 )
-
-ARRAY_ERROR = "TracerArrayConversionError"
 
 
 class At(Indexable):
@@ -109,7 +107,7 @@ def _parts(node: ast.AST, index: Value) -> list[tuple[ast.AST | None, Value]]:
     written = node.slice if isinstance(node, ast.Subscript) else None
     if not (isinstance(index, Seq) and index.type == "tuple"):
         return [(written, without_none(index))]
-    values = index.items if index.rest is None else [index.rest]
+    values = index.members
     if isinstance(written, ast.Tuple) and len(written.elts) == len(values):
         return list(zip(written.elts, values, strict=True))
     return [(written, value) for value in values]
@@ -133,7 +131,7 @@ def _check_device_index(frame: Frame, node: ast.AST, index: Value) -> None:
                 )
                 return
         elif isinstance(part, Tracer) and part.dtype == "bool" and part.kinds & ABSTRACT:
-            frame.emit(node, DynamicShape(part, written, "NonConcreteBooleanIndexError"), part)
+            frame.emit(node, DynamicShape(part, written, MASK_ERROR), part)
             return
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import calls, objects, parameters
+from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import put
 from jaxlint.engine.lattice import constant, host_type, is_none, join, options, unknown_from
-from jaxlint.engine.state import Call
 from jaxlint.models import hints
 from jaxlint.models.registry import CONSTANTS, external, made, model, under
 from jaxlint.models.signatures import underlying
@@ -244,7 +244,7 @@ def _super(call: Call) -> Value:
         return objects.Super(call.args[0], call.args[1])
     if function is None or function.owner is None:
         return UNKNOWN
-    names = calls.positional_names(function.node.args)
+    names = parameters.positional_names(function.node.args)
     receiver = call.frame.scope.vars.get(names[0]) if names else None
     return UNKNOWN if receiver is None else objects.Super(function.owner, receiver)
 
@@ -271,7 +271,7 @@ def _signature(call: Call) -> Value:
     described = [(p.arg, kind) for kind, group in zip(_KINDS, groups, strict=True) for p in group]
     table: dict[str, Value] = {}
     for name, kind in described[skipped:]:
-        default = calls.default_of(call.frame.run, function, name) or _EMPTY
+        default = parameters.default_of(call.frame.run, function, name) or _EMPTY
         table[name] = made(
             call,
             "inspect.Parameter",
@@ -298,11 +298,11 @@ def _bind(call: Call) -> Value:
     if not isinstance(function, Function) or constant(signature.fields["skipped"]):
         return UNKNOWN
     site = call.with_args(call.args[1:])
-    everything = calls.bind(function, site)
+    everything = parameters.bind(function, site)
     if everything is None:
         return UNKNOWN
-    given = {*calls.positional_names(function.node.args)[: len(site.args)], *site.kwargs}
-    defaults = calls.default_nodes(function.node.args)
+    given = {*parameters.positional_names(function.node.args)[: len(site.args)], *site.kwargs}
+    defaults = parameters.default_nodes(function.node.args)
     passed = {k: v for k, v in everything.items() if k in given or k not in defaults}
     return made(
         call,
@@ -337,7 +337,7 @@ def _single_dispatch(call: Call) -> Value:
                 return Native(lambda decoration: register(decoration, first))
             kind, first = first, registration.arg(1)
         elif kind is None and isinstance(first, Function):
-            annotation = next((p.annotation for p in calls.parameters(first.node.args)), None)
+            annotation = next((p.annotation for p in parameters.named(first.node.args)), None)
             kind = hints.evaluate(call.frame.run, first.scope, annotation) if annotation else None
         table.append((kind or UNKNOWN, first))
         return first

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from jaxlint.engine import calls
 from jaxlint.engine.conditions import as_array
+from jaxlint.engine.exceptions import CONCRETIZATION_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import first_tracer, is_none
-from jaxlint.engine.state import Call
 from jaxlint.events import DynamicShape, Use
 from jaxlint.models import arrays, shapes
 from jaxlint.models.arrays import derive
@@ -36,7 +37,6 @@ from jaxlint.values import (
     Value,
 )
 
-CONCRETIZATION_ERROR = "ConcretizationTypeError"
 SCALAR_TYPES = (
     "bool bool_ int_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float_ float16 bfloat16"
     " float32 float64 complex64 complex128 single double"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
-from jaxlint.engine.conditions import BOOL_ERROR, as_array
+from jaxlint.engine.conditions import as_array
+from jaxlint.engine.exceptions import BOOL_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import first_tracer, is_none, tracers_in
-from jaxlint.engine.state import Call
 from jaxlint.events import Use
 from jaxlint.models.arrays import derive
 from jaxlint.values import ABSTRACT, UNKNOWN, Instance, Tracer, Value
@@ -49,7 +50,7 @@ def run_in_order(call: Call, layers: Value) -> Value:
     """A `Sequential`."""
     steps = iterate(call.frame, call.node, layers)
     value = call.arg(1)
-    for step in steps.items if steps.rest is None else [steps.rest]:
+    for step in steps.members:
         value = calls.call(step, call.plain(value))
     return value
 

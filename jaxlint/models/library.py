@@ -7,7 +7,8 @@ import sys
 from functools import cache
 
 from jaxlint.engine import calls
-from jaxlint.engine.state import Call, Frame, Run
+from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.state import Run
 from jaxlint.models import (
     arrays,
     builtin_functions,
@@ -36,21 +37,6 @@ from jaxlint.values import (
 
 # These register their models on import, and every analysis needs them.
 _ALWAYS = (builtin_functions, introspection, records, stdlib)
-
-_PARENTS = {
-    "TracerBoolConversionError": "ConcretizationTypeError",
-    "ConcretizationTypeError": "JAXTypeError",
-    "TracerArrayConversionError": "JAXTypeError",
-    "TracerIntegerConversionError": "JAXTypeError",
-    "UnexpectedTracerError": "JAXTypeError",
-    "JAXTypeError": "TypeError",
-    "NonConcreteBooleanIndexError": "JAXIndexError",
-    "JAXIndexError": "IndexError",
-    "IndexError": "LookupError",
-    "NotImplementedError": "RuntimeError",
-    "ModuleNotFoundError": "ImportError",
-    "Exception": "BaseException",
-}
 
 
 class Models:
@@ -149,16 +135,6 @@ class Models:
 
     def assume_call(self, frame: Frame, wrap: Wrap) -> None:
         crossing.assume_call(frame, wrap)
-
-    def ancestors(self, exception: str) -> frozenset[str]:
-        return _ancestors(exception)
-
-
-@cache
-def _ancestors(exception: str) -> frozenset[str]:
-    if exception == "BaseException":
-        return frozenset({exception})
-    return _ancestors(_PARENTS.get(exception, "Exception")) | {exception}
 
 
 @cache

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.exceptions import LEAK_ERROR
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant, is_none, tracers_in
-from jaxlint.engine.state import Call, Frame
 from jaxlint.events import Escaped
 from jaxlint.models import records, stdlib
 from jaxlint.models.arrays import derive
@@ -152,7 +153,7 @@ def _create_parameters(call: Call, owner: Value) -> None:
     ):
         parameter = derive(call.frame, call.node, call.name, [UNKNOWN])
         if isinstance(parameter, Tracer):
-            call.frame.emit(call.node, Escaped(parameter, None, "UnexpectedTracerError"))
+            call.frame.emit(call.node, Escaped(parameter, None, LEAK_ERROR))
 
 
 def _variable(call: Call) -> Value:

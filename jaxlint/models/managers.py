@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from jaxlint.engine import calls
-from jaxlint.engine.state import Block, Call, Frame, Run
+from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.state import Block, Run
 from jaxlint.engine.statements import exception_names
 from jaxlint.models.registry import made, model
+from jaxlint.project.outline import last_name
 from jaxlint.values import UNKNOWN, Function, Native, Partial, Value, Wrap
 
 _EVERYTHING = frozenset({"Exception"})
@@ -72,8 +74,7 @@ def expect_exception(call: Call) -> None:
 
 
 def _expects_exception(node: ast.AST) -> bool:
-    callee = getattr(node, "func", None)
-    name = getattr(callee, "attr", None) or getattr(callee, "id", "")
+    name = last_name(getattr(node, "func", None))
     return name == "raises" or name.startswith(("assertRaises", "assert_raises"))
 
 

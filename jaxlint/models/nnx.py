@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ast
-
 from jaxlint.engine import objects
+from jaxlint.engine.comparisons import compare
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.items import get_item
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.operators import binary, compare
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.operators import OPERATORS, binary
 from jaxlint.events import Escaped
 from jaxlint.models import control_flow, derivatives, transforms
 from jaxlint.models.arrays import derive
@@ -35,15 +34,7 @@ from jaxlint.values import (
 NNX = "flax.nnx"
 VARIABLE = f"{NNX}.Variable"
 GRAPH = f"{NNX}.GraphDef"
-_OPERATORS = {
-    "add": ast.Add,
-    "sub": ast.Sub,
-    "mul": ast.Mult,
-    "truediv": ast.Div,
-    "matmul": ast.MatMult,
-    "pow": ast.Pow,
-}
-_COMPARISONS = {"lt": ast.Lt, "le": ast.LtE, "gt": ast.Gt, "ge": ast.GtE}
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "matmul", "pow")
 _LAYERS = {
     **dict.fromkeys(("Linear", "LinearGeneral", "Conv", "ConvTranspose", "Embed"), ()),
     **dict.fromkeys(("LayerNorm", "RMSNorm", "GroupNorm", "BatchNorm", "MultiHeadAttention"), ()),
@@ -149,18 +140,18 @@ def _delegate(call: Call) -> Value:
     return objects.get(call.frame, call.node, _content(call), constant(call.arg(1), ""))
 
 
-@model(*(f"{VARIABLE}.__{side}{name}__" for name in _OPERATORS for side in ("", "r")))
+@model(*(f"{VARIABLE}.__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")))
 def _arithmetic(call: Call) -> Value:
     name = call.name.rpartition(".")[2].strip("_")
     left, right = _content(call), _content(call, 1)
-    if name not in _OPERATORS:
+    if name not in _ARITHMETIC:
         name, left, right = name[1:], right, left
-    return binary(call.frame, call.node, _OPERATORS[name](), left, right)
+    return binary(call.frame, call.node, OPERATORS[name](), left, right)
 
 
-@model(*(f"{VARIABLE}.__{name}__" for name in _COMPARISONS))
+@model(*(f"{VARIABLE}.__{name}__" for name in ("lt", "le", "gt", "ge")))
 def _comparison(call: Call) -> Value:
-    op = _COMPARISONS[call.name.rpartition(".")[2].strip("_")]()
+    op = OPERATORS[call.name.rpartition(".")[2].strip("_")]()
     return compare(call.frame, call.node, op, _content(call), _content(call, 1))
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant, is_none
-from jaxlint.engine.state import Call
 from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import call_wrap, make_wrap
 from jaxlint.models.registry import ALIASES, MODULES, made, model, under

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
-from jaxlint.engine.conditions import BOOL_ERROR
+from jaxlint.engine.exceptions import BOOL_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import host_type, tracers_in
-from jaxlint.engine.state import Call
 from jaxlint.events import Use
 from jaxlint.models.arrays import derive, result_of
 from jaxlint.models.layers import step_of

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
+from jaxlint.engine.exceptions import BOOL_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import tracers_in
-from jaxlint.engine.state import Call
 from jaxlint.events import Use
 from jaxlint.models.registry import MODULES, model, under
 from jaxlint.values import ABSTRACT, Partial, Value
@@ -13,7 +14,7 @@ PALLAS = "jax.experimental.pallas"
 BACK_ENDS = under(PALLAS, "tpu triton mosaic_gpu")
 MODULES.update([PALLAS, *BACK_ENDS])
 
-_OPTIONS = {"debug": "TracerBoolConversionError", "interpret": "TypeError"}
+_OPTIONS = {"debug": BOOL_ERROR, "interpret": "TypeError"}
 
 
 def _refuse(call: Call, value: Value, position: int | None, name: str, raises: str) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from jaxlint.engine.exceptions import CONCRETIZATION_ERROR
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import first_tracer
-from jaxlint.engine.state import Call
 from jaxlint.events import Use
 from jaxlint.models.registry import ALIASES, made, model
 from jaxlint.values import ABSTRACT, UNKNOWN, Tracer, Value
@@ -31,6 +32,6 @@ def _bind(call: Call) -> Value:
 def _concrete_or_error(call: Call) -> Value:
     value = call.arg(1, "val")
     if isinstance(value, Tracer) and value.kinds & ABSTRACT:
-        operand, raises = call.operand(1, "val"), "ConcretizationTypeError"
+        operand, raises = call.operand(1, "val"), CONCRETIZATION_ERROR
         call.frame.need(call.node, value, Use.SHAPE, operand, raises, call.name, "val")
     return UNKNOWN

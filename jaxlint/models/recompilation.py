@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.state import Call, Frame, Run
+from jaxlint.engine.state import Run
 from jaxlint.events import Argument, BadArgument, BadWrap, Flaw, JitDisabled, Refusal
 from jaxlint.models.registry import model
 from jaxlint.models.statics import hashing

@@ -6,12 +6,13 @@ import ast
 from typing import NamedTuple
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.comparisons import require_hashable
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.items import get_item
 from jaxlint.engine.lattice import constant, key_of
-from jaxlint.engine.operators import require_hashable
-from jaxlint.engine.state import Call, Frame
 from jaxlint.models.registry import BASES, external, is_a, made, model, under
 from jaxlint.models.stdlib import copied
+from jaxlint.project.outline import last_name
 from jaxlint.values import (
     FALSE,
     NONE,
@@ -244,7 +245,7 @@ def _head(annotation: ast.expr) -> str:
     if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
         return annotation.value.partition("[")[0].rpartition(".")[2]
     head = annotation.value if isinstance(annotation, ast.Subscript) else annotation
-    return getattr(head, "attr", None) or getattr(head, "id", "")
+    return last_name(head)
 
 
 def _flag(field: Field, name: str, otherwise: bool = False) -> bool:

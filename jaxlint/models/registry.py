@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.values import Class, External, Instance, Value
 
 Model = Callable[[Call], Value]

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 
-from jaxlint.engine.state import Frame
+from jaxlint.engine.frame import Frame
 from jaxlint.events import Removal, RemovedName
 from jaxlint.models.tables import removals, removed_words
 from jaxlint.project.source import Source

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
-from jaxlint.engine.state import Call
+from jaxlint.engine.frame import Call
 from jaxlint.values import (
     UNKNOWN,
     Value,

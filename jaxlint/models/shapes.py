@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import NUMERIC, constant, element, host_type, is_none
-from jaxlint.engine.state import Call
 from jaxlint.values import Array, Const, DType, External, Host, Seq, Shape, Slice, Tracer, Value
 
 _FROM_SHAPE = frozenset({"zeros", "ones", "empty", "full"})
@@ -28,11 +28,7 @@ def dtype_of(value: Value | None) -> str | None:
     if isinstance(value, (Tracer, Array)):
         return value.dtype
     if isinstance(value, Seq):
-        return (
-            promoted(value.items if value.rest is None else [value.rest])
-            if value.items or value.rest
-            else None
-        )
+        return promoted(value.members) if value.items or value.rest else None
     kind = host_type(value)
     return "str" if kind == "bytes" else kind if kind in ("bool", "int", "float", "str") else None
 

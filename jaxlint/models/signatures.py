@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine.calls import parameters, positional_names
+from jaxlint.engine.parameters import named, positional_names
 from jaxlint.models.registry import SIGNATURES
 from jaxlint.models.stdlib import Cached
 from jaxlint.models.tables import jax_function
@@ -50,7 +50,7 @@ def free_names(value: Value) -> list[str] | None:
 def parameter(function: Function | None, name: str) -> ast.arg | None:
     if function is None:
         return None
-    return next((p for p in parameters(function.node.args) if p.arg == name), None)
+    return next((p for p in named(function.node.args) if p.arg == name), None)
 
 
 def _call_method(instance: Instance) -> Value | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import objects, parameters
+from jaxlint.engine.frame import Frame
 from jaxlint.engine.lattice import constant, is_none
-from jaxlint.engine.state import Frame
 from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import hints
 from jaxlint.models.records import fields_of
@@ -74,7 +74,7 @@ def annotated_static(frame: Frame, function: Function | None) -> list[str]:
         return []
     return [
         parameter.arg
-        for parameter in calls.parameters(function.node.args)
+        for parameter in parameters.named(function.node.args)
         if parameter.annotation is not None
         and hints.is_static(hints.evaluate(frame.run, function.scope, parameter.annotation))
     ]
@@ -115,7 +115,7 @@ def _has_parameter(wrap: Wrap, function: Function, skipped: int, item: object) -
     only_positional = [parameter.arg for parameter in written.posonlyargs]
     if item in only_positional or (written.vararg is not None and item == written.vararg.arg):
         return False
-    free = calls.positional_names(written)[skipped:] + [p.arg for p in written.kwonlyargs]
+    free = parameters.positional_names(written)[skipped:] + [p.arg for p in written.kwonlyargs]
     return written.kwarg is not None or item in free
 
 

@@ -6,10 +6,12 @@ import ast
 import math
 
 from jaxlint.engine import calls, objects
-from jaxlint.engine.conditions import BOOL_ERROR
+from jaxlint.engine.comparisons import compare
+from jaxlint.engine.exceptions import BOOL_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
 from jaxlint.engine.expressions import extend
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import set_entry
-from jaxlint.engine.items import INTEGER_ERROR, get_item, iterate
+from jaxlint.engine.items import get_item, iterate
 from jaxlint.engine.lattice import (
     NUMERIC,
     constant,
@@ -20,8 +22,7 @@ from jaxlint.engine.lattice import (
     host_type,
 )
 from jaxlint.engine.loops import unrolled
-from jaxlint.engine.operators import binary, compare
-from jaxlint.engine.state import Call, Frame
+from jaxlint.engine.operators import binary
 from jaxlint.events import HostEffect, Use
 from jaxlint.models.builtin_functions import COUNTER
 from jaxlint.models.registry import (
@@ -87,7 +88,7 @@ def _math(call: Call) -> Value:
     for position, value in enumerate(call.args):
         tracer = first_tracer(value, ABSTRACT if name in _ON_INTEGERS else -1)
         if tracer is not None:
-            raises = INTEGER_ERROR if name in _ON_INTEGERS else "ConcretizationTypeError"
+            raises = INTEGER_ERROR if name in _ON_INTEGERS else CONCRETIZATION_ERROR
             call.frame.need(
                 call.node, tracer, Use.SCALAR, call.operand(position), raises, call.name
             )

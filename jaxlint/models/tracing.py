@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import objects
+from jaxlint.engine.frame import Frame
 from jaxlint.engine.lattice import NUMERIC, host_type
-from jaxlint.engine.state import Frame
 from jaxlint.events import BadResult
 from jaxlint.models import shapes
 from jaxlint.models.tables import host_function, jax_function

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from jaxlint.engine import calls
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant, from_constant, is_none
-from jaxlint.engine.state import Call
 from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import shapes, statics
 from jaxlint.models.crossing import call_wrap, cross, make_wrap, wrapper

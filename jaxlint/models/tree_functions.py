@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant, element, is_none, join_all
-from jaxlint.engine.state import Call
 from jaxlint.models import records, stdlib
 from jaxlint.models.arrays import derive
 from jaxlint.models.registry import ALIASES, made, model, under, words

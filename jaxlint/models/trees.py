@@ -7,10 +7,11 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import is_none, join_all
-from jaxlint.engine.state import Call, Frame
 from jaxlint.models.records import fields_of
 from jaxlint.models.registry import NODES, PLAIN_RECORDS
+from jaxlint.project.outline import last_name
 from jaxlint.values import (
     UNKNOWN,
     Array,
@@ -56,7 +57,7 @@ def tree_kind(instance: Instance) -> str:
 def _registers_itself(cls: Class) -> bool:
     """Whether one of its methods registers a pytree, which may have run unseen."""
     if "registers" not in cls.traits:
-        names = (getattr(n, "attr", None) or getattr(n, "id", "") for n in ast.walk(cls.node))
+        names = map(last_name, ast.walk(cls.node))
         cls.traits["registers"] = any(name.startswith("register_pytree") for name in names)
     return bool(cls.traits["registers"])
 

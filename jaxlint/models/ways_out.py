@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.state import Call, Context
+from jaxlint.engine.state import Context
 from jaxlint.models import recompilation
 from jaxlint.models.arrays import derive
 from jaxlint.models.managers import changing

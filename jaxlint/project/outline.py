@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Def | ast.ClassDef
 
 
 class Outline:
@@ -59,6 +60,11 @@ def nested_statements(node: ast.AST) -> list[ast.stmt]:
     for clause in getattr(node, "handlers", None) or getattr(node, "cases", ()):
         nested += clause.body
     return nested
+
+
+def last_name(node: ast.AST | None) -> str:
+    """The `b` of `a.b` or of `b`; "" for any other expression."""
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def is_main_guard(node: ast.stmt) -> bool:

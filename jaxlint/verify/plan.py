@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jaxlint.api.report import Report, Transformed
+from jaxlint.project.outline import last_name
 from jaxlint.verify.places import Definition, Places, first_row
 from jaxlint.verify.worker.protocol import Target, Task
 
@@ -168,10 +169,7 @@ def _call_sites(binding: str, file: str, places: Places) -> Iterator[tuple[ast.C
         if "<locals>" in name or isinstance(function, ast.Lambda):
             continue
         for statement, call in _calls(function):
-            if (
-                getattr(call.func, "id", None) != short
-                and getattr(call.func, "attr", None) != short
-            ):
+            if last_name(call.func) != short:
                 continue
             task = _call_task(call, statement, function)
             if task and any([*task["arguments"], *task["keywords"].values()]):

@@ -7,7 +7,7 @@ from jaxlint.api import jobs, processes, repairs
 from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.engine import state
+from jaxlint.engine import frame
 from jaxlint.rewrite import session
 
 HELPER = PRELUDE + "def helper(v):\n    return np.sin(v)\n"
@@ -119,7 +119,7 @@ def test_import_cycles_and_recursion_end(tmp_path):
 def test_a_bug_of_ours_costs_one_function(tmp_path, monkeypatch):
     code = "@jax.jit\ndef f(x):\n    return {x}\n@jax.jit\ndef g(x):\n    return int(x)\n"
     write(tmp_path, {"main.py": PRELUDE + code})
-    monkeypatch.setitem(state._EVALUATORS, ast.Set, lambda frame, node: 1 / 0)
+    monkeypatch.setitem(frame._EVALUATORS, ast.Set, lambda frame, node: 1 / 0)
     report = Linter(Settings(str(tmp_path))).lint([str(tmp_path / "main.py")])
     assert [finding.code for finding in report.findings] == ["JAX103"]
     assert ["`f`: ZeroDivisionError" in note.message for note in report.failures] == [True]

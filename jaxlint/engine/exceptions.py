@@ -1,0 +1,33 @@
+"""The exceptions that a tracer brings about, by name."""
+
+from functools import cache
+
+BOOL_ERROR = "TracerBoolConversionError"
+INTEGER_ERROR = "TracerIntegerConversionError"
+ARRAY_ERROR = "TracerArrayConversionError"
+CONCRETIZATION_ERROR = "ConcretizationTypeError"
+MASK_ERROR = "NonConcreteBooleanIndexError"
+LEAK_ERROR = "UnexpectedTracerError"
+
+_PARENTS = {
+    BOOL_ERROR: CONCRETIZATION_ERROR,
+    CONCRETIZATION_ERROR: "JAXTypeError",
+    ARRAY_ERROR: "JAXTypeError",
+    INTEGER_ERROR: "JAXTypeError",
+    LEAK_ERROR: "JAXTypeError",
+    "JAXTypeError": "TypeError",
+    MASK_ERROR: "JAXIndexError",
+    "JAXIndexError": "IndexError",
+    "IndexError": "LookupError",
+    "NotImplementedError": "RuntimeError",
+    "ModuleNotFoundError": "ImportError",
+    "Exception": "BaseException",
+}
+
+
+@cache
+def ancestors(exception: str) -> frozenset[str]:
+    """The names by which an exception can be caught."""
+    if exception == "BaseException":
+        return frozenset({exception})
+    return ancestors(_PARENTS.get(exception, "Exception")) | {exception}
