@@ -148,6 +148,10 @@ class Tracer(Value):
             self.kinds, self.trace, self.sources, self.op, self.confidence, dtype, shape, opaque
         )
 
+    def as_tree(self) -> Tracer:
+        """Any pytree of tracers with the same provenance."""
+        return self.like(None, None, True)
+
 
 class Mutable(Value):
     """An object on the heap. `born` orders its creation against branches, calls and traces."""

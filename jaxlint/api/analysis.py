@@ -19,7 +19,7 @@ from jaxlint.engine.modules import lookup
 from jaxlint.engine.roots import SHALLOW, Roots, key_of_site, key_of_wrap
 from jaxlint.engine.state import Run
 from jaxlint.events import Crossed, Escaped, Event, Facts
-from jaxlint.models import crossing
+from jaxlint.models import assumed_calls, crossing
 from jaxlint.models.leads import Leads
 from jaxlint.models.library import Models
 from jaxlint.models.registry import load
@@ -139,7 +139,7 @@ class Analysis:
         if wrap.target is not None:
             wrap.site, wrap.calls = wrap.target.site, 1
             run.doubt(Confidence.ASSUMED)
-            crossing.assume_call(frame, wrap)
+            assumed_calls.assume_call(frame, wrap)
 
     def _span(self, site: Site) -> Span:
         span = self._project.source(site.path).span(site.node)

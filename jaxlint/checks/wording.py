@@ -77,13 +77,9 @@ def described(value: Value) -> str:
     if isinstance(value, Tracer):
         return "a tracer"
     if isinstance(value, Array):
-        return (
-            "an array of strings"
-            if value.dtype == "str"
-            else "a NumPy array"
-            if value.numpy
-            else "a JAX array"
-        )
+        if value.dtype == "str":
+            return "an array of strings"
+        return "a NumPy array" if value.numpy else "a JAX array"
     if isinstance(value, Instance):
         name = value.cls.node.name if isinstance(value.cls, Class) else value.cls.name
         return f"an instance of `{name}`"

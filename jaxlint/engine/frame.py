@@ -165,6 +165,11 @@ class Call:
         self.name = ""
 
     @property
+    def word(self) -> str:
+        """The last part of `name`."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def open(self) -> bool:
         return self.rest is not None or self.more is not None
 

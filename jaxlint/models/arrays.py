@@ -174,7 +174,7 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
 
 def _dict_method(tree: Tracer, name: str) -> Value:
     """An attribute of a pytree whose type is unknown. Any other may well be a static field."""
-    part = tree.like(None, None, True)
+    part = tree.as_tree()
     if name == "values":
         return Native(lambda call: Seq("iter", [], part))
     if name == "items":

@@ -59,7 +59,7 @@ _CONVERSIONS = {"int": int, "float": float, "complex": complex}
 
 @model(*under("builtins", "int float complex"))
 def _number(call: Call) -> Value:
-    kind = call.name.rpartition(".")[2]
+    kind = call.word
     value = without_none(call.arg(0))
     if isinstance(value, Tracer) and (value.kinds & ABSTRACT or kind != "int"):
         raises = CONCRETIZATION_ERROR
@@ -152,11 +152,9 @@ def _abs(call: Call) -> Value:
     value = call.arg(0)
     if isinstance(value, Const):
         return Const(abs(value.value)) if host_type(value) in NUMERIC else UNKNOWN
-    return (
-        unary(call.frame, call.node, ast.UAdd(), value)
-        if not isinstance(value, Instance)
-        else UNKNOWN
-    )
+    if isinstance(value, Instance):
+        return UNKNOWN
+    return unary(call.frame, call.node, ast.UAdd(), value)
 
 
 @model("builtins.round")
@@ -252,7 +250,7 @@ def _quantifier(call: Call) -> Value:
 
 @model(*under("builtins", "list tuple set frozenset iter reversed"))
 def _collect(call: Call) -> Value:
-    kind = call.name.rpartition(".")[2]
+    kind = call.word
     source = iterate(call.frame, call.node, call.get(0) or Seq("tuple", []))
     items = source.items[::-1] if kind == "reversed" else list(source.items)
     kind = "iter" if kind == "reversed" else kind
@@ -308,12 +306,9 @@ def _map(call: Call) -> Value:
     rows = zip_(call.with_args(call.args[1:]))
 
     def apply(row: Value) -> Value:
-        known = isinstance(row, Seq) and row.rest is None
-        return (
-            calls.call(call.arg(0), call.plain(*row.items))
-            if known and isinstance(row, Seq)
-            else UNKNOWN
-        )
+        if not isinstance(row, Seq) or row.rest is not None:
+            return UNKNOWN
+        return calls.call(call.arg(0), call.plain(*row.items))
 
     items = unrolled(rows)
     if items is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from jaxlint.engine.expressions import extend
-from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import append, loosen, set_entry, touch
 from jaxlint.engine.items import entry, iterate
 from jaxlint.engine.lattice import (
@@ -20,8 +20,8 @@ from jaxlint.engine.lattice import (
 )
 from jaxlint.events import Use
 from jaxlint.models.builtin_functions import dict_
+from jaxlint.models.decorators import Cached
 from jaxlint.models.registry import MODELS, external, family, model, under, words
-from jaxlint.models.stdlib import Cached
 from jaxlint.values import (
     BOOL,
     INT,
@@ -42,27 +42,17 @@ _PURE_STRING_METHODS = words(
 )
 
 
-def attribute(frame: Frame, value: Value, name: str) -> Value:
+def attribute(value: Value, name: str) -> Value:
     if isinstance(value, Cached):
         return value.function if name == "__wrapped__" else UNKNOWN
     if isinstance(value, Partial):
-        if name == "func" and value.kind != "method":
-            return value.function
-        return UNKNOWN if value.kind != "method" else _of_bound(frame, value, name)
-    kind = (
-        "list"
-        if isinstance(value, Seq)
-        else "dict"
-        if isinstance(value, Dict)
-        else host_type(value)
-    )
+        if value.kind != "method":
+            return value.function if name == "func" else UNKNOWN
+        return value.args[0] if name == "__self__" else STR if name == "__name__" else UNKNOWN
+    kind = {Seq: "list", Dict: "dict"}.get(type(value)) or host_type(value)
     if kind == "str" or f"builtins.{kind}.{name}" in MODELS:
         return Partial(external(f"builtins.{kind}.{name}"), [value], {}, "method")
     return UNKNOWN
-
-
-def _of_bound(frame: Frame, method: Partial, name: str) -> Value:
-    return method.args[0] if name == "__self__" else STR if name == "__name__" else UNKNOWN
 
 
 @model("builtins.list.append", "builtins.list.add", "builtins.list.extend", "builtins.list.insert")
@@ -97,14 +87,6 @@ def _position(call: Call) -> Value:
     if call.name.endswith("index") and items is not None and wanted in items:
         return Const(items.index(wanted))
     return INT
-
-
-@model("builtins.list.copy", "builtins.dict.copy")
-def _copy(call: Call) -> Value:
-    source = call.arg(0)
-    if isinstance(source, Seq):
-        return call.frame.seq(source.type, list(source.items), source.rest)
-    return dict_(call.plain(source))
 
 
 @model("builtins.dict.keys", "builtins.dict.values", "builtins.dict.items")
@@ -164,7 +146,7 @@ def _clear(call: Call) -> Value:
 
 @family("builtins.str")
 def _string_method(call: Call) -> Value:
-    name = call.name.rpartition(".")[2]
+    name = call.word
     known = constant(Seq("tuple", call.args))
     if known and name in _PURE_STRING_METHODS and isinstance(known[0], str) and not call.open:
         try:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable
 
 from jaxlint.engine import calls, parameters
-from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.frame import Call
 from jaxlint.engine.memo import remembered
 from jaxlint.engine.state import Context
 from jaxlint.events import Argument, Crossed
-from jaxlint.models import hints, recompilation
+from jaxlint.models import recompilation
 from jaxlint.models.entry import Entry
 from jaxlint.models.roles import (
     TRANSFORMS,
@@ -23,7 +22,6 @@ from jaxlint.models.tracing import check_result, lower
 from jaxlint.values import (
     STAGED,
     UNKNOWN,
-    UNSUPPLIED,
     Confidence,
     Function,
     Native,
@@ -67,23 +65,13 @@ def wrapper(*positional: str) -> Callable[[Call], Value]:
             return make_wrap(call, transform, function, options)
         if call.rest is not None:
             return UNKNOWN
-        return Native(
-            lambda late: (
-                apply(
-                    Call(
-                        late.frame,
-                        late.node,
-                        late.args[:1],
-                        call.kwargs | late.kwargs,
-                        None,
-                        call.more,
-                    ),
-                    transform,
-                )
-                if late.args
-                else UNKNOWN
-            )
-        )
+
+        def later(late: Call) -> Value:
+            whole = Call(late.frame, late.node, late.args[:1], call.kwargs | late.kwargs)
+            whole.more = call.more
+            return apply(whole, transform) if late.args else UNKNOWN
+
+        return Native(later)
 
     return apply
 
@@ -130,59 +118,6 @@ def _lowered(wrap: Wrap, call: Call) -> Value:
     call_wrap(wrap, call)
     run.context = before
     return UNKNOWN
-
-
-def assume_call(frame: Frame, wrap: Wrap) -> None:
-    """Call with the required arguments, and then, for what that would hide, with all of them."""
-    target = wrap.target
-    transform = TRANSFORMS[wrap.transform]
-    if not transform.traces_alone:
-        return
-    if target is None:
-        # A library's function, such as a model's `apply`, may yet call the project's.
-        call_wrap(wrap, AssumedCall(frame, wrap.site.node, [UNSUPPLIED], None, UNKNOWN, UNKNOWN))
-        return
-    written = target.node.args
-    optional = parameters.default_nodes(written)
-    bound = underlying(wrap.inner)[2]
-    positional = parameters.positional_names(written)[underlying(wrap.inner)[1] :]
-    keywords = [
-        p
-        for p in (*positional[len(wrap.names) :], *(p.arg for p in written.kwonlyargs))
-        if p not in bound
-    ]
-
-    def attempt(skipped: dict[str, ast.expr]) -> None:
-        args = [_unsupplied(frame, target, name) for name in wrap.names if name not in skipped]
-        kwargs: dict[str, Value] = {name: UNSUPPLIED for name in keywords if name not in skipped}
-        rest, more = (
-            UNKNOWN if s and not skipped else None for s in (written.vararg, written.kwarg)
-        )
-        call_wrap(
-            wrap,
-            AssumedCall(
-                frame,
-                wrap.site.node,
-                args,
-                kwargs,
-                rest,
-                more,
-            ),
-        )
-
-    attempt(optional)
-    if optional and transform.kind == STAGED:
-        frame.run.context = frame.run.context._replace(
-            doubt=min(frame.run.context.doubt, Confidence.LATENT)
-        )
-        attempt({})
-
-
-def _unsupplied(frame: Frame, target: Function, name: str) -> Value:
-    first = parameters.positional_names(target.node.args)[0]
-    if target.owner is not None and name == first and name in ("self", "cls"):
-        return hints.specimen(frame.run, target.owner) if name == "self" else target.owner
-    return UNSUPPLIED
 
 
 def cross(wrap: Wrap, call: Call, sure: Confidence = Confidence.OBSERVED) -> Value:

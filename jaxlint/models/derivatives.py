@@ -63,7 +63,7 @@ def gradient(wrap: Wrap, call: Call, result: Value) -> Value:
     def like(leaf: Value, path: str) -> Value:
         if isinstance(leaf, Unknown) or (isinstance(leaf, Tracer) and leaf.opaque):
             part = derive(call.frame, call.node, wrap.transform, inputs[:8])
-            return part.like(None, None, True) if isinstance(part, Tracer) else UNKNOWN
+            return part.as_tree() if isinstance(part, Tracer) else UNKNOWN
         shape = shape_of(leaf) if keeps_shape else None
         return (
             derive(call.frame, call.node, wrap.transform, inputs[:8], "float", shape)

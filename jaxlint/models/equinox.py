@@ -6,7 +6,7 @@ from jaxlint.engine import calls
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant, first_tracer, is_none, unknown_from
 from jaxlint.events import Use
-from jaxlint.models import derivatives, records, stdlib, transforms
+from jaxlint.models import derivatives, records, transforms
 from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import wrapper
 from jaxlint.models.layers import forward, require_flag, run_in_order
@@ -42,7 +42,7 @@ _PREDICATES = under("equinox", "is_array is_inexact_array")
 
 MODULES.update(("equinox", "equinox.nn"))
 MODELS["equinox.field"] = records.field
-MODELS["equinox.Partial"] = lambda call: UNKNOWN if call.open else stdlib.partial(call, "pytree")
+MODELS["equinox.Partial"] = MODELS["jax.tree_util.Partial"]
 
 
 def _subclass(frame: Frame, cls: Class) -> None:

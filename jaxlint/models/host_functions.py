@@ -9,8 +9,8 @@ from jaxlint.engine.lattice import first_tracer, unknown_from, without_none
 from jaxlint.events import NeededConcrete, Use
 from jaxlint.models import jax_functions, shapes
 from jaxlint.models.arrays import derive
-from jaxlint.models.registry import CONSTANTS, family, made, model, under, words
-from jaxlint.models.stdlib import host_state
+from jaxlint.models.host_state import host_state
+from jaxlint.models.registry import CONSTANTS, MODELS, family, made, model, under, words
 from jaxlint.models.tables import HostFunction, host_function, jax_function
 from jaxlint.values import (
     FLOAT,
@@ -93,7 +93,7 @@ def _host_solver(call: Call) -> Value:
     tracer = first_tracer(call.arg(1)) if call.name.startswith("scipy.optimize") else None
     raises = ARRAY_ERROR
     if tracer is None:
-        raises = _ON_RESULT.get(call.name.rpartition(".")[2], ARRAY_ERROR)
+        raises = _ON_RESULT.get(call.word, ARRAY_ERROR)
         extra = call.get(None, "args")
         count = 2 if call.name.endswith(("odeint", "solve_ivp")) else 1
         args = [UNKNOWN] * count + (extra.items if isinstance(extra, Seq) else [])
@@ -121,7 +121,7 @@ def _sparse_product(call: Call) -> Value:
 
 @family("numpy.ndarray")
 def _method(call: Call) -> Value:
-    name = call.name.rpartition(".")[2]
+    name = call.word
     tracer = first_tracer(call.arg(1))
     if tracer is not None and name in _CONVERTING_METHODS:
         call.frame.need(call.node, tracer, Use.NUMPY_CALL, call.operand(1), ARRAY_ERROR, call.name)
@@ -144,7 +144,7 @@ def _method(call: Call) -> Value:
 
 @family("numpy.random")
 def _random(call: Call) -> Value:
-    name = call.name.rpartition(".")[2]
+    name = call.word
     if name in ("default_rng", "RandomState", "seed") and isinstance(seed := call.arg(0), Tracer):
         raises = "TypeError" if name == "default_rng" else ARRAY_ERROR
         call.frame.need(call.node, seed, Use.NUMPY_CALL, call.operand(0), raises, call.name)
@@ -169,8 +169,7 @@ def _random(call: Call) -> Value:
     return UNKNOWN if size is None else Array(True, None, shapes.as_shape(size))
 
 
-for _draw in _DRAWS:
-    model(f"numpy.random.Generator.{_draw}")(_random)
+MODELS.update({f"numpy.random.Generator.{name}": _random for name in _DRAWS})
 
 
 @model(*_INTERPOLATORS)
@@ -199,7 +198,7 @@ def _check(call: Call, row: HostFunction, first: Value) -> bool:
     """Report a tracer that the function cannot take, and tell whether there was one."""
     if call.frame.run.context.trace is None and not call.frame.run.leaked:
         return False
-    name = call.name.rpartition(".")[2]
+    name = call.word
     positions: list[tuple[int | None, str]] = [(i, "") for i in range(len(call.args))]
     positions += [(None, keyword) for keyword in call.kwargs]
     for index, value in enumerate(call.values):
@@ -236,7 +235,7 @@ def _check(call: Call, row: HostFunction, first: Value) -> bool:
 
 def _as_meant(call: Call, row: HostFunction) -> Value:
     """After a fault, what JAX's function of the same name would give."""
-    name = call.name.rpartition(".")[2]
+    name = call.word
     if name in ("array", "asarray") or (not row.twin and name != "where"):
         # The author wanted the value on the host, so later NumPy on it is no new fault.
         return UNKNOWN
@@ -257,7 +256,7 @@ def _dispatched(call: Call, row: HostFunction) -> Value:
 
 
 def _on_host(call: Call, row: HostFunction) -> Value:
-    name = call.name.rpartition(".")[2]
+    name = call.word
     twin = jax_function("jax." + call.name)
     kind = row.result or (twin.usual_result if twin and not call.kwargs else "")
     if name == "where":

@@ -65,7 +65,7 @@ def subscript(
             return Array(True, value.dtype, shape)
     elif isinstance(value, Tracer) and value.opaque and isinstance(index, (Const, Host, Unknown)):
         # It may be a dict or a list, so no JAX operation need have happened.
-        return value.like(None, None, True)
+        return value.as_tree()
     else:
         _check_device_index(frame, node, index)
     whole = isinstance(index, Slice) or (isinstance(index, Const) and index.value is Ellipsis)
@@ -113,22 +113,23 @@ def _parts(node: ast.AST, index: Value) -> list[tuple[ast.AST | None, Value]]:
     return [(written, value) for value in values]
 
 
-def _traced_bound(written: ast.AST | None, part: Slice) -> tuple[ast.AST | None, Tracer] | None:
+def _check_bounds(
+    frame: Frame, node: ast.AST, written: ast.AST | None, part: Slice, raises: str
+) -> bool:
+    """Report a traced bound of a slice, and tell whether there was one."""
     for field, bound in zip(("lower", "upper", "step"), part.parts, strict=True):
         tracer = first_tracer(bound, ABSTRACT)
         if tracer is not None:
-            return getattr(written, field, written), tracer
-    return None
+            operand = getattr(written, field, written)
+            frame.need(node, gathered(tracer, part.parts), Use.SLICE_BOUND, operand, raises)
+            return True
+    return False
 
 
 def _check_device_index(frame: Frame, node: ast.AST, index: Value) -> None:
     for written, part in _parts(node, index):
         if isinstance(part, Slice):
-            found = _traced_bound(written, part)
-            if found is not None:
-                frame.need(
-                    node, gathered(found[1], part.parts), Use.SLICE_BOUND, found[0], "IndexError"
-                )
+            if _check_bounds(frame, node, written, part, "IndexError"):
                 return
         elif isinstance(part, Tracer) and part.dtype == "bool" and part.kinds & ABSTRACT:
             frame.emit(node, DynamicShape(part, written, MASK_ERROR), part)
@@ -139,11 +140,7 @@ def _check_host_index(frame: Frame, node: ast.AST, index: Value) -> bool:
     """Report a tracer in the index of a NumPy array, and tell whether there was one."""
     for written, part in _parts(node, index):
         if isinstance(part, Slice):
-            found = _traced_bound(written, part)
-            if found is not None:
-                frame.need(
-                    node, gathered(found[1], part.parts), Use.SLICE_BOUND, found[0], INTEGER_ERROR
-                )
+            if _check_bounds(frame, node, written, part, INTEGER_ERROR):
                 return True
         elif (tracer := first_tracer(part, ABSTRACT)) is not None:
             frame.need(node, tracer, Use.ARRAY_INDEX, written, ARRAY_ERROR)

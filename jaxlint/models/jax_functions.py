@@ -83,7 +83,7 @@ def check(call: Call, row: JaxFunction) -> None:
 
 def describe(call: Call, row: JaxFunction) -> tuple[str | None, Shape]:
     """The dtype and the shape of a function's result."""
-    name = call.name.rpartition(".")[2]
+    name = call.word
     return _dtype(call, row, name), None if row.result == "tuple" else _shape(call, row, name)
 
 
@@ -94,7 +94,7 @@ def result(call: Call, row: JaxFunction) -> Value:
         kind = row.usual_result
     if kind not in ("array", "tuple"):
         return UNKNOWN
-    name = call.name.rpartition(".")[2]
+    name = call.word
     operands = call.values
     first = operands[0] if operands else NONE
     # A no-op can return a concrete JAX array as it is, though it stages anything else.
@@ -133,7 +133,7 @@ def _where(call: Call) -> Value:
 
 @model(*under("jax.numpy", SCALAR_TYPES))
 def _scalar_type(call: Call) -> Value:
-    dtype = shapes.named_dtype(Const(call.name.rpartition(".")[2]))
+    dtype = shapes.named_dtype(Const(call.word))
     first = call.arg(0)
     if isinstance(first, (Array, Unknown)) and call.frame.run.context.staging:
         return UNKNOWN
@@ -147,7 +147,7 @@ def _scalar_type(call: Call) -> Value:
     *(f"{module}.{name}" for module in ("jax.numpy", "numpy") for name in ("shape", "ndim", "size"))
 )
 def _measure(call: Call) -> Value:
-    value, name = call.arg(0), call.name.rpartition(".")[2]
+    value, name = call.arg(0), call.word
     array = (
         value if isinstance(value, (Tracer, Array)) else Array(True, None, shapes.shape_of(value))
     )

@@ -11,15 +11,13 @@ from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.state import Run
 from jaxlint.models import (
     arrays,
-    builtin_functions,
+    assumed_calls,
     containers,
     crossing,
     hints,
     indexing,
-    introspection,
     managers,
     private_names,
-    records,
     registry,
     stdlib,
 )
@@ -29,20 +27,17 @@ from jaxlint.values import (
     Class,
     External,
     Function,
-    Instance,
     Tracer,
     Value,
     Wrap,
 )
-
-# These register their models on import, and every analysis needs them.
-_ALWAYS = (builtin_functions, introspection, records, stdlib)
 
 
 class Models:
     """The engine's `Library`. `wrappers` are the dotted names that the user says act like jit."""
 
     def __init__(self, wrappers: tuple[str, ...] = ()) -> None:
+        registry.load("builtins")
         self._wrappers = wrappers
         self._wrapper_words = {name.rpartition(".")[2] for name in wrappers}
 
@@ -51,6 +46,9 @@ class Models:
     operate = staticmethod(arrays.operate)
     manage = staticmethod(managers.manage)
     annotated = staticmethod(hints.annotated)
+    specimen = staticmethod(hints.specimen)
+    unfollowed = staticmethod(managers.expect_exception)
+    assume_call = staticmethod(assumed_calls.assume_call)
 
     def owns(self, module: str) -> bool:
         package = module.partition(".")[0]
@@ -105,9 +103,6 @@ class Models:
         call.name = callee.name
         return model(call)
 
-    def unfollowed(self, call: Call) -> None:
-        managers.expect_exception(call)
-
     def attribute(self, frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
         if isinstance(value, (Tracer, Array)):
             return (
@@ -117,7 +112,7 @@ class Models:
             return value.method(name)
         if isinstance(value, Wrap):
             return crossing.wrap_attribute(value, name)
-        return containers.attribute(frame, value, name)
+        return containers.attribute(value, name)
 
     def subclassed(self, frame: Frame, cls: Class) -> None:
         for base in reversed(cls.mro[1:]):
@@ -129,12 +124,6 @@ class Models:
         metaclass = cls.traits.get("keyword metaclass")
         if metaclass is not None and metaclass is not registry.external("abc.ABCMeta"):
             cls.traits["unseen"] = True
-
-    def specimen(self, run: Run, cls: Class) -> Instance:
-        return hints.specimen(run, cls)
-
-    def assume_call(self, frame: Frame, wrap: Wrap) -> None:
-        crossing.assume_call(frame, wrap)
 
 
 @cache

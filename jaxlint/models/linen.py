@@ -9,7 +9,7 @@ from jaxlint.engine.exceptions import LEAK_ERROR
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import constant, is_none, tracers_in
 from jaxlint.events import Escaped
-from jaxlint.models import records, stdlib
+from jaxlint.models import decorators, records, stdlib
 from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import make_wrap, wrapper
 from jaxlint.models.layers import check_sizes, forward, require_flag, run_in_order
@@ -58,7 +58,7 @@ _LAYERS = {
 MODULES.update(("flax", LINEN))
 ALIASES.update({f"{LINEN}.{name}": f"jax.nn.{name}" for name in ACTIVATIONS.split()})
 ALIASES[f"{LINEN}.checkpoint"] = f"{LINEN}.remat"
-MODELS.update(dict.fromkeys(under(LINEN, "compact nowrap"), stdlib.transparent))
+MODELS.update(dict.fromkeys(under(LINEN, "compact nowrap"), decorators.transparent))
 MODELS.update(
     dict.fromkeys(
         under(LINEN, "make_causal_mask make_attention_mask dot_product_attention"),
@@ -186,7 +186,7 @@ def _mutable_variable(call: Call) -> Value:
     return made(
         call,
         f"{LINEN}.Variable",
-        value=value.like(None, None, True) if isinstance(value, Tracer) else value,
+        value=value.as_tree() if isinstance(value, Tracer) else value,
     )
 
 
@@ -215,7 +215,7 @@ def _pool(call: Call) -> Value:
 
 
 def _layer(call: Call) -> Value:
-    names = _LAYERS[call.name.rpartition(".")[2]]
+    names = _LAYERS[call.word]
     return made(call, call.name, **dict(zip(names, call.args, strict=False)) | call.kwargs)
 
 

@@ -142,7 +142,7 @@ def _delegate(call: Call) -> Value:
 
 @model(*(f"{VARIABLE}.__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")))
 def _arithmetic(call: Call) -> Value:
-    name = call.name.rpartition(".")[2].strip("_")
+    name = call.word.strip("_")
     left, right = _content(call), _content(call, 1)
     if name not in _ARITHMETIC:
         name, left, right = name[1:], right, left
@@ -151,14 +151,14 @@ def _arithmetic(call: Call) -> Value:
 
 @model(*(f"{VARIABLE}.__{name}__" for name in ("lt", "le", "gt", "ge")))
 def _comparison(call: Call) -> Value:
-    op = OPERATORS[call.name.rpartition(".")[2].strip("_")]()
+    op = OPERATORS[call.word.strip("_")]()
     return compare(call.frame, call.node, op, _content(call), _content(call, 1))
 
 
 def _layer(call: Call) -> Value:
     if call.name.endswith("Sequential"):
         return made(call, call.name, layers=Seq("tuple", call.args) if not call.open else UNKNOWN)
-    names = _LAYERS[call.name.rpartition(".")[2]]
+    names = _LAYERS[call.word]
     return made(call, call.name, **dict(zip(names, call.args, strict=False)))
 
 
@@ -189,7 +189,7 @@ def _split(call: Call) -> Value:
     found = [
         leaf for leaf in leaves(call.frame, call.node, module).values() if isinstance(leaf, Tracer)
     ]
-    state = found[0].like(None, None, True) if found else UNKNOWN
+    state = found[0].as_tree() if found else UNKNOWN
     return (
         UNKNOWN
         if call.open

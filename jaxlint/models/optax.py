@@ -156,7 +156,7 @@ def _updated(step: Call) -> Value:
     updates = _arrays_like(step, step.arg(0, "updates"))
     tracer = next(tracers_in(updates), None)
     staged = tracer is not None and tracer.kinds & STAGED
-    return Seq("tuple", [updates, tracer.like(None, None, True) if tracer and staged else UNKNOWN])
+    return Seq("tuple", [updates, tracer.as_tree() if tracer and staged else UNKNOWN])
 
 
 def _arrays_like(call: Call, tree: Value) -> Value:
@@ -167,7 +167,7 @@ def _arrays_like(call: Call, tree: Value) -> Value:
             return UNKNOWN
         result = derive(call.frame, call.node, "optax", [leaf, *inputs], leaf.dtype, leaf.shape)
         return (
-            result.like(None, None, True)
+            result.as_tree()
             if isinstance(result, Tracer) and getattr(leaf, "opaque", False)
             else result
         )

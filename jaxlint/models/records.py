@@ -1,4 +1,4 @@
-"""Classes that are generated from their annotations: dataclasses, named tuples and enums."""
+"""Classes that are generated from their annotations: dataclasses and named tuples."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import ast
 from typing import NamedTuple
 
 from jaxlint.engine import calls, objects
-from jaxlint.engine.comparisons import require_hashable
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.items import get_item
-from jaxlint.engine.lattice import constant, key_of
+from jaxlint.engine.lattice import constant
 from jaxlint.models.registry import BASES, external, is_a, made, model, under
 from jaxlint.models.stdlib import copied
 from jaxlint.project.outline import last_name
@@ -19,15 +18,12 @@ from jaxlint.values import (
     UNKNOWN,
     Class,
     Const,
-    Descriptor,
     External,
-    Function,
     Instance,
     Native,
     Scope,
     Seq,
     Value,
-    Wrap,
 )
 
 FIELD = "dataclasses.Field"
@@ -144,10 +140,8 @@ def replace(call: Call) -> Value:
     if not isinstance(twin, Instance):
         return UNKNOWN
     if call.more is not None:
-        twin.fields, twin.fallback = (
-            {},
-            lambda name: UNKNOWN if name in fields_of(twin.cls) else None,
-        )
+        twin.fields = {}
+        twin.fallback = lambda name: UNKNOWN if name in fields_of(twin.cls) else None
     twin.fields.update(call.kwargs)
     _post_init(call, twin)
     return twin
@@ -200,29 +194,6 @@ def _make_named_tuple(call: Call) -> Value:
     return cls
 
 
-def _enum(frame: Frame, cls: Class) -> None:
-    members = []
-    for name, value in cls.attributes.items():
-        if not name.startswith("_") and not isinstance(value, (Function, Descriptor, Wrap, Native)):
-            member = Instance(
-                cls, {"_name_": Const(name), "name": Const(name), "value": value}, cls.born
-            )
-            cls.attributes[name] = member
-            members.append(member)
-    integral = {external("enum.IntEnum"), external("enum.IntFlag"), external("builtins.int")}
-    cls.traits.update(members=members, hash="identity", integral=not integral.isdisjoint(cls.mro))
-
-    def by_value(call: Call) -> Value:
-        wanted = key_of(call.arg(1))
-        require_hashable(call.frame, call.node, call.arg(1), call.operand(1))
-        return next(
-            (m for m in members if m is call.arg(1) or constant(m.fields["value"], m) == wanted),
-            UNKNOWN,
-        )
-
-    cls.attributes["__new__"] = Native(by_value)
-
-
 def _has_abstract_method(cls: Class) -> bool:
     decorators = (d for node in cls.node.body for d in getattr(node, "decorator_list", ()))
     return any(_head(decorator) == "abstractmethod" for decorator in decorators)
@@ -232,7 +203,6 @@ def _inert(frame: Frame, cls: Class) -> None:
     """A base that adds nothing."""
 
 
-BASES.update(dict.fromkeys(under("enum", "Enum IntEnum StrEnum Flag IntFlag"), _enum))
 BASES.update(dict.fromkeys(("builtins.object", "typing.Generic"), _inert))
 BASES["abc.ABC"] = lambda frame, cls: cls.traits.update(
     abstract=external("abc.ABC") in cls.bases or _has_abstract_method(cls)

@@ -15,6 +15,20 @@ Handler = TypeVar("Handler", bound=Model)
 
 # The files that model each top-level package.
 _FILES = {
+    # These serve every analysis, and hold a few models from other packages too.
+    "builtins": (
+        "builtin_functions",
+        "attributes",
+        "type_tests",
+        "decorators",
+        "records",
+        "stdlib",
+    ),
+    "enum": ("enums",),
+    "inspect": ("inspection",),
+    **dict.fromkeys(("math", "cmath", "operator", "bisect"), ("arithmetic",)),
+    **dict.fromkeys(("itertools", "tqdm"), ("iterators",)),
+    **dict.fromkeys(("random", "time", "datetime"), ("host_state",)),
     "jax": (
         "jax_functions",
         "transforms",
@@ -25,9 +39,10 @@ _FILES = {
         "pallas",
         "primitives",
     ),
+    **dict.fromkeys(("numpy", "scipy"), ("host_functions",)),
+}
+_BUILT_ON_JAX = {
     "jaxlint": ("transforms",),
-    "numpy": ("host_functions",),
-    "scipy": ("host_functions",),
     "flax": ("linen", "nnx", "flax_state"),
     "equinox": ("equinox",),
     "optax": ("optax",),
@@ -93,10 +108,9 @@ def is_a(value: Value | None, cls: str) -> bool:
 
 @cache
 def load(package: str) -> None:
-    files = _FILES.get(package, ())
-    if files and package not in ("jax", "numpy", "scipy"):
+    if package in _BUILT_ON_JAX:
         load("jax")
-    for file in files:
+    for file in _BUILT_ON_JAX.get(package) or _FILES.get(package, ()):
         import_module(f"jaxlint.models.{file}")
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.parameters import named, positional_names
+from jaxlint.models.decorators import Cached
 from jaxlint.models.registry import SIGNATURES
-from jaxlint.models.stdlib import Cached
 from jaxlint.models.tables import jax_function
 from jaxlint.values import Class, Descriptor, External, Function, Instance, Partial, Value, Wrap
 

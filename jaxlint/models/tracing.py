@@ -48,9 +48,7 @@ def lift(
     elif isinstance(leaf, Instance):
         if not objects.trait(leaf.cls, "integral"):
             return None
-    elif (not isinstance(leaf, Array) and host_type(leaf) not in NUMERIC) or shapes.dtype_of(
-        leaf
-    ) == "str":
+    elif leaf.dtype == "str" if isinstance(leaf, Array) else host_type(leaf) not in NUMERIC:
         return None
     shape = shapes.shape_of(leaf)
     if axis is not None:
@@ -112,10 +110,9 @@ def lower(
             kinds = kinds & (leaf.kinds | STAGED) | (STAGED if context.staging else 0)
         if not kinds or context.trace is None:
             return UNKNOWN if opaque or context.staging else Array(False, dtype, shape)
-        sure = kinds & STAGED or not isinstance(leaf, Tracer)
-        confidence = (
-            Confidence.OBSERVED if sure or not isinstance(leaf, Tracer) else leaf.confidence
-        )
+        confidence = Confidence.OBSERVED
+        if isinstance(leaf, Tracer) and not kinds & STAGED:
+            confidence = leaf.confidence
         return Tracer(kinds, context.trace, sources, op, confidence, dtype, shape, opaque)
 
     return map_tree(frame, node, result, leave)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from jaxlint.engine import calls, objects
 from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant, element, is_none, join_all
-from jaxlint.models import records, stdlib
+from jaxlint.models import decorators, records
 from jaxlint.models.arrays import derive
 from jaxlint.models.registry import ALIASES, made, model, under, words
 from jaxlint.models.shapes import dtype_of, shape_of
@@ -122,7 +122,7 @@ def _refilled(call: Call, template: Value, fill: Callable[[], Value]) -> Value:
 def _reduce(call: Call) -> Value:
     flat = _leaves(call.plain(call.arg(1, "tree")))
     start = call.get(2, "initializer")
-    return stdlib.reduce(call.plain(call.arg(0), flat, *([start] if start else [])))
+    return decorators.reduce(call.plain(call.arg(0), flat, *([start] if start else [])))
 
 
 @model("jax.tree.all")
@@ -187,7 +187,7 @@ def _device_get(call: Call) -> Value:
 
 @model("jax.tree_util.Partial")
 def _partial(call: Call) -> Value:
-    return stdlib.partial(call, "pytree") if not call.open else UNKNOWN
+    return decorators.partial(call, "pytree") if not call.open else UNKNOWN
 
 
 @model(*under("jax.tree_util", "register_pytree_node_class register_pytree_with_keys_class"))

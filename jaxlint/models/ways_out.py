@@ -32,7 +32,7 @@ def _callback(call: Call) -> Value:
     if is_debug:
         return NONE
     result = derive(call.frame, call.node, call.name, given)
-    return result.like(None, None, True) if isinstance(result, Tracer) else UNKNOWN
+    return result.as_tree() if isinstance(result, Tracer) else UNKNOWN
 
 
 @model("jax.debug.print", "jax.debug.breakpoint", "jax.experimental.checkify.check")
