@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 Applicability = Literal["safe", "unsafe"]
+# A file, a cell, a row and a column, which sort in the order of the text.
+Place = tuple[str, int, int, int]
 
 
 class JaxlintError(Exception):
@@ -30,6 +32,14 @@ class Span(NamedTuple):
     end_row: int
     end_column: int
     cell: int | None = None
+
+    @property
+    def start(self) -> Place:
+        return self.path, self.cell or 0, self.row, self.column
+
+    @property
+    def end(self) -> Place:
+        return self.path, self.cell or 0, self.end_row, self.end_column
 
 
 class Note(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from jaxlint import checks, policy
@@ -24,7 +24,7 @@ from jaxlint.models.leads import Leads
 from jaxlint.models.library import Models
 from jaxlint.models.registry import load
 from jaxlint.models.removed import find_removed
-from jaxlint.project.outline import Def, last_name, nested_statements
+from jaxlint.project.nodes import enclosing_names, last_name
 from jaxlint.project.project import Project
 from jaxlint.values import Class, Confidence, External, Site, Value, Wrap
 
@@ -193,16 +193,8 @@ def _qualified_name(project: Project, wrap: Wrap) -> str:
         ) is not None:
             inner = step
         return inner.name if isinstance(inner, External) else "<unknown>"
-    node, parts = wrap.target.node, []
-    body: list[ast.stmt] = project.source(wrap.target.site.path).tree.body
-    while body:
-        outer = body[bisect_right(body, node.lineno, key=lambda statement: statement.lineno) - 1]
-        if outer is node or not outer.lineno <= node.lineno <= (outer.end_lineno or 0):
-            break
-        if isinstance(outer, (ast.ClassDef, Def)):
-            parts += [outer.name] if isinstance(outer, ast.ClassDef) else [outer.name, "<locals>"]
-        body = sorted(nested_statements(outer), key=lambda statement: statement.lineno)
-    return ".".join([*parts, wrap.target.name])
+    tree = project.source(wrap.target.site.path).tree
+    return ".".join([*enclosing_names(tree, wrap.target.node), wrap.target.name])
 
 
 def _callee_text(node: ast.AST) -> str:

@@ -16,10 +16,10 @@ from hashlib import blake2b
 from typing import Any
 
 import jaxlint
+from jaxlint.api import rows
 from jaxlint.api.jobs import Outcome
-from jaxlint.api.report import Claim, Job, ModuleResult, Report, Transformed
+from jaxlint.api.report import Job, Report
 from jaxlint.config import Version
-from jaxlint.diagnostics import Finding, Fix, Note, Span, Step
 from jaxlint.project.project import Probe, Project
 
 
@@ -40,15 +40,7 @@ class Cache:
         if entry and entry["stamp"] == self._stamp(
             entry["reads"], entry["probes"], files, self._project.files()
         ):
-            findings, count, transformed, exhausted, unfollowed, _ = entry["report"]
-            return Report(
-                [_finding(row) for row in findings],
-                count,
-                _transformed(transformed),
-                _notes(exhausted),
-                _notes(unfollowed),
-                [],
-            )
+            return rows.report(entry["report"])
         return None
 
     def outcomes(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
@@ -58,18 +50,7 @@ class Cache:
         for job in jobs:
             stamp, (result, reads, probes) = self._stored.get(job.path, (None, (None, [], [])))
             if stamp == self._stamp(reads, probes, job):
-                claims, called, perhaps, transformed, exhausted, unfollowed, _ = result
-                claims = [Claim(_finding(row), premise) for row, premise in claims]
-                result = ModuleResult(
-                    claims,
-                    called,
-                    perhaps,
-                    _transformed(transformed),
-                    _notes(exhausted),
-                    _notes(unfollowed),
-                    [],
-                )
-                found[job] = Outcome(result, reads, [tuple(probe) for probe in probes])
+                found[job] = Outcome(rows.module_result(result), reads, list(map(tuple, probes)))
         return found
 
     def store(self, files: Sequence[str], report: Report, outcomes: Mapping[Job, Outcome]) -> None:
@@ -152,35 +133,3 @@ def _own_version() -> list[object]:
 
 def _digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
-
-
-def _notes(rows: list[Any]) -> list[Note]:
-    return [Note(Span(*span), message) for span, message in rows]
-
-
-def _transformed(rows: list[Any]) -> list[Transformed]:
-    return [
-        Transformed(function, Span(*definition), transform, Span(*wrap), tuple(map(tuple, entries)))
-        for function, definition, transform, wrap, entries in rows
-    ]
-
-
-def _finding(row: list[Any]) -> Finding:
-    code, severity, message, span, trace, label, advice, raises, anchors, fix = row
-    if fix is not None:
-        fix = Fix(
-            fix[0], fix[1], tuple(Step(action, Span(*at), text) for action, at, text in fix[2])
-        )
-    anchors = tuple(Span(*anchor) for anchor in anchors)
-    return Finding(
-        code,
-        severity,
-        message,
-        Span(*span),
-        tuple(_notes(trace)),
-        label,
-        advice,
-        raises,
-        anchors,
-        fix,
-    )

@@ -1,4 +1,4 @@
-"""Analyses modules, merges what they found, and plans the fixes."""
+"""Lints a project: has its modules analysed, their results merged, and the fixes planned."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from jaxlint.api.jobs import Outcome, run_jobs
-from jaxlint.api.report import Job, ModuleResult, Report, Transformed
+from jaxlint.api.merging import merge
+from jaxlint.api.report import Job, ModuleResult, Report
 from jaxlint.config import Settings, Version
 from jaxlint.diagnostics import Finding, Span
 from jaxlint.project import environment, noqa
@@ -76,7 +77,7 @@ class Linter:
                 assumed = self._assumed()
                 named = list(dict.fromkeys([*files, *assumed]))
                 results = self._analyse([*named, *self._survey.dependents(named)], assumed, cache)
-                report = self._merge(results, set(named))._replace(files=len(files))
+                report = merge(results, set(named), self.reports)._replace(files=len(files))
                 report = self._with_fixes(report, results)
                 if cache is not None:
                     cache.store(files, report, self._outcomes)
@@ -86,8 +87,20 @@ class Linter:
         """The faults that one module reaches, whoever else calls its functions."""
         with _collector_paused():
             results = self._analyse([path], self._assumed(), None)
-            report = self._merge(results, {path})
+            report = merge(results, {path}, self.reports)
             return self._with_fixes(report, results) if fixes else report
+
+    def reports(self, finding: Finding) -> bool:
+        """Whether the settings and the `noqa` comments let a finding through."""
+        code = finding.code
+        for span in {finding.span, *finding.anchors}:
+            if not self.settings.reports(code, span.path):
+                return False
+            if b"noqa" in self.project.content(span.path).lower():
+                source = self.project.try_source(span.path)
+                if source is not None and noqa.suppressed(source, span, code):
+                    return False
+        return finding.span in finding.anchors or not self.settings.excludes(finding.span.path)
 
     def describe(self, path: str, row: int, column: int, cell: int | None = None) -> str | None:
         """Whether the name at a place is traced or static, and why, in Markdown."""
@@ -144,52 +157,6 @@ class Linter:
         self._outcomes.update(zip(missing, outcomes, strict=True))
         return {job: self._outcomes[job].result for job in jobs}
 
-    def _merge(self, results: Mapping[Job, ModuleResult], named: set[str]) -> Report:
-        """Let observed calls replace assumed ones, and make one finding of each fault."""
-        called = set[str]().union(*(result.called for result in results.values()))
-        merged: dict[tuple[str, Span], Finding] = {}
-        for job, result in sorted(results.items()):
-            for finding, premise in result.claims:
-                wanted = job.path in named or finding.span.path in named
-                if wanted and premise not in called and self._is_reported(finding):
-                    old = merged.get((finding.code, finding.span), finding)
-                    best = finding if finding.severity < old.severity else old
-                    anchors = tuple(sorted({*old.anchors, *finding.anchors}, key=_place))
-                    merged[finding.code, finding.span] = best._replace(anchors=anchors)
-        transformed: dict[tuple[Span, Span], Transformed] = {}
-        for job, result in results.items():
-            for entry in result.transformed:
-                if not named.isdisjoint((job.path, entry.definition.path, entry.wrap.path)):
-                    known = transformed.get((entry.definition, entry.wrap), entry)
-                    entries = tuple(sorted({*known.entries, *entry.entries}))
-                    transformed[entry.definition, entry.wrap] = entry._replace(entries=entries)
-        own = [result for job, result in results.items() if job.path in named]
-        return Report(
-            sorted(merged.values(), key=lambda finding: (_place(finding.span), finding.code)),
-            len(named),
-            sorted(
-                transformed.values(),
-                key=lambda entry: (_place(entry.definition), _place(entry.wrap)),
-            ),
-            [note for result in own for note in result.exhausted],
-            sorted(
-                {note for result in own for note in result.unfollowed},
-                key=lambda note: _place(note.span),
-            ),
-            [note for result in results.values() for note in result.failures],
-        )
-
-    def _is_reported(self, finding: Finding) -> bool:
-        code = finding.code
-        for span in {finding.span, *finding.anchors}:
-            if not self.settings.reports(code, span.path):
-                return False
-            if b"noqa" in self.project.content(span.path).lower():
-                source = self.project.try_source(span.path)
-                if source is not None and noqa.suppressed(source, span, code):
-                    return False
-        return finding.span in finding.anchors or not self.settings.excludes(finding.span.path)
-
     def _with_fixes(self, report: Report, results: Mapping[Job, ModuleResult]) -> Report:
         if all(finding.code == "JAX001" for finding in report.findings):
             return report
@@ -201,10 +168,6 @@ class Linter:
             )
 
         return Planner(self.project, self.jax_version, results, callers).plan(report)
-
-
-def _place(span: Span) -> tuple[object, ...]:
-    return span.path, span.cell or 0, span.row, span.column, span.end_row, span.end_column
 
 
 @contextmanager

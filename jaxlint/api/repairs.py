@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 
 from jaxlint import fixes
 from jaxlint.api.analysis import Analysis
+from jaxlint.api.merging import called_in
 from jaxlint.api.report import Job, ModuleResult, Report
 from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
@@ -40,7 +41,7 @@ class Planner:
 
     def plan(self, report: Report) -> Report:
         fixable = {(f.code, f.span) for f in report.findings if f.code in fixes.CODEMODS}
-        called = set[str]().union(*(result.called for result in self._results.values()))
+        called = called_in(self._results.values())
         events: dict[tuple[str, Span], list[Event]] = {}
         for job, result in sorted(self._results.items()):
             if any((finding.code, finding.span) in fixable for finding, _ in result.claims):

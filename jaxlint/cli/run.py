@@ -13,10 +13,8 @@ from jaxlint.report.entry import Entry
 
 if TYPE_CHECKING:
     from jaxlint.report.baseline import Baseline
-    from jaxlint.rewrite.session import Outcome
+    from jaxlint.rewrite.session import Outcome, Veto
     from jaxlint.verify import Result
-
-Veto = Callable[[Finding], bool]
 
 
 class Verifying(NamedTuple):
@@ -72,7 +70,7 @@ class Run:
         new = baseline.new(found) if baseline else found
         self.baselined += len(found) - len(new)
         self.entries += new
-        self.entries.sort(key=_order)
+        self.entries.sort(key=lambda entry: (entry.finding.span.start, entry.finding.code))
 
     def _veto(self, linter: Linter, baseline: Baseline | None) -> Veto:
         """Fixes are not made for accepted findings, nor in files that this run must not change."""
@@ -118,24 +116,5 @@ class Run:
         self.results += verification.results
         self.notes += verification.notes
         report = self._keep(verification.outcome)
-        wanted = [finding for finding in verification.findings if _wanted(finding, linter)]
+        wanted = list(filter(linter.reports, verification.findings))
         return report._replace(findings=report.findings + wanted)
-
-
-def _wanted(finding: Finding, linter: Linter) -> bool:
-    from jaxlint.project import noqa
-    from jaxlint.project.reading import SourceError
-
-    settings, code = linter.settings, finding.code
-    if not settings.reports(code, finding.filename) or settings.excludes(finding.filename):
-        return False
-    try:
-        spans = (finding.span, *finding.anchors)
-        return not any(noqa.suppressed(linter.project.source(s.path), s, code) for s in spans)
-    except SourceError:
-        return True
-
-
-def _order(entry: Entry) -> tuple[str, int, int, int, str]:
-    span = entry.finding.span
-    return span.path, span.cell or 0, span.row, span.column, entry.finding.code

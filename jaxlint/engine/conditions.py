@@ -14,7 +14,7 @@ from jaxlint.engine.lattice import capped, is_none, join_vars
 from jaxlint.engine.modules import resolve_imports
 from jaxlint.engine.narrowing import narrow
 from jaxlint.events import Use
-from jaxlint.project.outline import last_name
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     ABSTRACT,
     EITHER,

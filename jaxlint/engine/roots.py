@@ -12,7 +12,7 @@ from jaxlint.engine import calls, objects
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.modules import module_at
 from jaxlint.engine.state import Context, Lead, OutOfBudget, Run
-from jaxlint.project.outline import Def, is_main_guard, nested_statements
+from jaxlint.project.nodes import Def, is_main_guard, nested_statements
 from jaxlint.project.source import Source
 from jaxlint.values import (
     UNKNOWN,

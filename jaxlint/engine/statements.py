@@ -17,7 +17,7 @@ from jaxlint.engine.lattice import join, join_vars, key_of
 from jaxlint.engine.modules import bind, bind_imports, resolve_imports
 from jaxlint.engine.narrowing import narrow
 from jaxlint.engine.operators import binary
-from jaxlint.project.outline import is_main_guard, last_name
+from jaxlint.project.nodes import is_main_guard, last_name
 from jaxlint.values import (
     FALSE,
     NONE,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from os.path import commonprefix
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -112,11 +112,7 @@ def fix_all(
 def _difference(old: str, new: str) -> tuple[int, int, str]:
     """The one run of whole lines that differs, which leaves the editor's cursor and folds alone."""
     before, after = (re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text) for text in (old, new))
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
+    head = len(commonprefix([before, after]))
+    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
     start, end = len("".join(before[:head])), len("".join(before[: len(before) - tail]))
     return start, end, "".join(after[head : len(after) - tail])
-
-
-def _shared(left: list[str], right: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, left, right)))

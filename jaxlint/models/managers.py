@@ -11,7 +11,7 @@ from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.state import Block, Run
 from jaxlint.engine.statements import exception_names
 from jaxlint.models.registry import made, model
-from jaxlint.project.outline import last_name
+from jaxlint.project.nodes import last_name
 from jaxlint.values import UNKNOWN, Function, Native, Partial, Value, Wrap
 
 _EVERYTHING = frozenset({"Exception"})

@@ -11,7 +11,7 @@ from jaxlint.engine.items import get_item
 from jaxlint.engine.lattice import constant
 from jaxlint.models.registry import BASES, external, is_a, made, model, under
 from jaxlint.models.stdlib import copied
-from jaxlint.project.outline import last_name
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     FALSE,
     NONE,

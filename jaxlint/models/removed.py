@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 
 from jaxlint.engine.frame import Frame
 from jaxlint.events import Removal, RemovedName
 from jaxlint.models.tables import removals, removed_words
+from jaxlint.project.nodes import first_row
 from jaxlint.project.source import Source
 
 _IMPORT = re.compile(r" jax\b(?:[\w.]* +import +\([^)]*|[^\n]*)")
@@ -127,12 +128,11 @@ class _Search:
         return True
 
     def _is_suspect(self, node: ast.AST) -> bool:
-        first = getattr(node, "lineno", None)
-        if first is None:
+        last = getattr(node, "end_lineno", None)
+        if last is None:
             return True
-        first = min([first, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-        index = bisect_left(self._rows, first)
-        return index < len(self._rows) and self._rows[index] <= getattr(node, "end_lineno", first)
+        index = bisect_right(self._rows, last)
+        return index > 0 and self._rows[index - 1] >= first_row(node)
 
     def _defers_annotations(self) -> bool:
         return "from __future__ import annotations" in self._source.text

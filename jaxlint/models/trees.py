@@ -11,7 +11,7 @@ from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import is_none, join_all
 from jaxlint.models.records import fields_of
 from jaxlint.models.registry import NODES, PLAIN_RECORDS
-from jaxlint.project.outline import last_name
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     UNKNOWN,
     Array,

@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-Def = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Def | ast.ClassDef
+from jaxlint.project.nodes import Definition, is_main_guard, nested_statements
 
 
 class Outline:
@@ -50,26 +49,6 @@ class Outline:
             self.statements.setdefault(name, []).append(top)
         for name in changed:
             self.mutators.setdefault(name, []).append(top)
-
-
-def nested_statements(node: ast.AST) -> list[ast.stmt]:
-    """The statements directly inside a compound statement."""
-    nested: list[ast.stmt] = []
-    for field in ("body", "orelse", "finalbody"):
-        nested += getattr(node, field, ())
-    for clause in getattr(node, "handlers", None) or getattr(node, "cases", ()):
-        nested += clause.body
-    return nested
-
-
-def last_name(node: ast.AST | None) -> str:
-    """The `b` of `a.b` or of `b`; "" for any other expression."""
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
-
-
-def is_main_guard(node: ast.stmt) -> bool:
-    test = node.test if isinstance(node, ast.If) else None
-    return isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__"
 
 
 def _targets(node: ast.expr) -> Iterator[str]:

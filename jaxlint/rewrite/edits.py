@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Fix, Span, Step
@@ -12,8 +13,6 @@ from jaxlint.rewrite.imports import import_edits
 if TYPE_CHECKING:
     from jaxlint.project.project import Project
     from jaxlint.project.source import Source
-
-Place = tuple[str, int, int, int]
 
 
 class CannotEdit(Exception):
@@ -46,14 +45,6 @@ def edits_of(steps: Iterable[Step], project: Project) -> list[Edit]:
     return _joined(first + edits)
 
 
-def start(span: Span) -> Place:
-    return span.path, span.cell or 0, span.row, span.column
-
-
-def end(span: Span) -> Place:
-    return span.path, span.cell or 0, span.end_row, span.end_column
-
-
 def text_at(source: Source, span: Span) -> str:
     lines = [source.line(row, span.cell) for row in range(span.row, span.end_row + 1)]
     lines[-1] = lines[-1][: span.end_column - 1]
@@ -69,18 +60,12 @@ def _call_edit(source: Source, span: Span, changes: list[Step]) -> Edit:
     if after is None:
         raise CannotEdit
     # Only what differs is replaced, which leaves the call's other arguments free for other edits.
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
+    head = len(commonprefix([before, after]))
+    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
     row, column = _after(span, before[:head])
     end_row, end_column = _after(span, before[: len(before) - tail])
     changed = Span(span.path, row, column, end_row, end_column, span.cell)
     return Edit(changed, after[head : len(after) - tail])
-
-
-def _shared(a: str, b: str) -> int:
-    """How many characters two texts have in common at their start."""
-    differing = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
-    return next(differing, min(len(a), len(b)))
 
 
 def _after(span: Span, text: str) -> tuple[int, int]:
@@ -93,10 +78,10 @@ def _after(span: Span, text: str) -> tuple[int, int]:
 def _joined(edits: list[Edit]) -> list[Edit]:
     """Sort edits and join those that touch, so that their order is not left to whoever applies."""
     joined: list[Edit] = []
-    for edit in sorted(edits, key=lambda edit: (start(edit.span), end(edit.span))):
-        if not joined or end(joined[-1].span) < start(edit.span):
+    for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
+        if not joined or joined[-1].span.end < edit.span.start:
             joined.append(edit)
-        elif end(joined[-1].span) == start(edit.span):
+        elif joined[-1].span.end == edit.span.start:
             span, content = joined[-1]
             span = span._replace(end_row=edit.span.end_row, end_column=edit.span.end_column)
             joined[-1] = Edit(span, content + edit.content)

@@ -11,7 +11,7 @@ from jaxlint.diagnostics import Edit, Finding, Span, Step
 from jaxlint.fixes import steps as actions
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
-from jaxlint.rewrite.edits import CannotEdit, edits_of, end, start, text_at
+from jaxlint.rewrite.edits import CannotEdit, edits_of, text_at
 
 if TYPE_CHECKING:
     from jaxlint.api.linter import Linter
@@ -26,6 +26,8 @@ REVEALING = ("JAX402", "JAX403", "JAX404", "JAX701")
 Region = tuple[str, str]
 Fault = tuple[Region, str]
 Identity = tuple[Fault, str]
+# Whether a finding's fix is not to be made.
+Veto = Callable[[Finding], bool]
 
 
 class Changes(dict[str, tuple[bytes, bytes]]):
@@ -54,7 +56,7 @@ def fix(
     files: Sequence[str],
     *,
     unsafe: bool,
-    skip: Callable[[Finding], bool] | None = None,
+    skip: Veto | None = None,
 ) -> Outcome:
     """Apply fixes to the linter's overlays until nothing changes. `skip` vetoes a finding's fix.
 
@@ -72,7 +74,7 @@ class _Session:
         linter: Linter,
         files: Sequence[str],
         unsafe: bool,
-        skip: Callable[[Finding], bool] | None,
+        skip: Veto | None,
     ) -> None:
         self.linter, self.files, self.unsafe, self.skip = linter, files, unsafe, skip
         self.first = self.report = linter.lint(files)
@@ -217,8 +219,8 @@ class _Session:
             return span.path, ""
         if source.tree not in self.functions:
             self.functions[source.tree] = _functions(source)
-        place = start(span)
-        around = [n for s, n in self.functions[source.tree] if start(s) <= place <= end(s)]
+        place = span.start
+        around = [n for s, n in self.functions[source.tree] if s.start <= place <= s.end]
         return span.path, ".".join(around)
 
 
@@ -254,7 +256,7 @@ def _clash(a: Step, b: Step) -> bool:
         return False
     if a.span == b.span and {a.action, b.action} <= {actions.EXTEND, actions.PARTIAL}:
         return False
-    return start(a.span) <= end(b.span) and start(b.span) <= end(a.span)
+    return a.span.start <= b.span.end and b.span.start <= a.span.end
 
 
 def _as_bytes(content: bytes | str) -> bytes:

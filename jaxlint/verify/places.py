@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Span
+from jaxlint.project.nodes import first_row
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
 from jaxlint.verify.worker.protocol import Line
@@ -92,10 +93,6 @@ class Places:
             if first_row(node) <= line[1] <= node.lineno:
                 return line[0], first_row(node), node.lineno
         return line[0], line[1], line[1]
-
-
-def first_row(node: ast.stmt | ast.expr) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
 def _definitions(tree: ast.Module) -> Iterator[tuple[str, Definition]]:

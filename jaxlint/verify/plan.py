@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jaxlint.api.report import Report, Transformed
-from jaxlint.project.outline import last_name
-from jaxlint.verify.places import Definition, Places, first_row
+from jaxlint.project.nodes import first_row, last_name
+from jaxlint.verify.places import Definition, Places
 from jaxlint.verify.worker.protocol import Target, Task
 
 # For each function, so many of its callers and of its call sites are tried.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Finding, JaxlintError
 from jaxlint.rewrite import session
-from jaxlint.rewrite.session import Outcome
+from jaxlint.rewrite.session import Outcome, Veto
 from jaxlint.verify import pairing, plan, process, proof, workspace
 from jaxlint.verify.pairing import Call
 from jaxlint.verify.places import History, Places
@@ -22,8 +22,6 @@ from jaxlint.verify.worker.protocol import COMMAND, Event, Line, summary, within
 
 if TYPE_CHECKING:
     from jaxlint.api.linter import Linter
-
-Veto = Callable[[Finding], bool]
 
 
 def verify(

@@ -1,0 +1,48 @@
+"""Small questions about the nodes of a syntax tree."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Def | ast.ClassDef
+
+
+def nested_statements(node: ast.AST) -> list[ast.stmt]:
+    """The statements directly inside a compound statement."""
+    nested: list[ast.stmt] = []
+    for field in ("body", "orelse", "finalbody"):
+        nested += getattr(node, field, ())
+    for clause in getattr(node, "handlers", None) or getattr(node, "cases", ()):
+        nested += clause.body
+    return nested
+
+
+def enclosing_names(tree: ast.Module, node: ast.stmt | ast.expr) -> list[str]:
+    """What stands before a function's own name in its qualified one."""
+    names, body = [], tree.body
+    while body:
+        outer = body[bisect_right(body, node.lineno, key=lambda statement: statement.lineno) - 1]
+        if outer is node or not outer.lineno <= node.lineno <= (outer.end_lineno or 0):
+            break
+        if isinstance(outer, Definition):
+            names += [outer.name] if isinstance(outer, ast.ClassDef) else [outer.name, "<locals>"]
+        body = sorted(nested_statements(outer), key=lambda statement: statement.lineno)
+    return names
+
+
+def last_name(node: ast.AST | None) -> str:
+    """The `b` of `a.b` or of `b`; "" for any other expression."""
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    test = node.test if isinstance(node, ast.If) else None
+    return isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__"
+
+
+def first_row(node: ast.AST) -> int:
+    """Where a statement or an expression starts, counting its decorators."""
+    first = (getattr(node, "decorator_list", None) or [node])[0]
+    return int(getattr(first, "lineno", 0))
