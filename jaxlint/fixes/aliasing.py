@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Crossed
-from jaxlint.fixes import callers, kinds, scopes, syntax
+from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.values import Seq
@@ -16,6 +16,7 @@ VIEWS = syntax.words(
     "expand_dims flip fliplr flipud hsplit imag moveaxis mT ravel real reshape rollaxis rot90 "
     "split squeeze swapaxes transpose view vsplit"
 )
+_CARRIERS = (ast.Call, ast.keyword, ast.Tuple, ast.List, ast.Dict, ast.IfExp, ast.Starred)
 
 
 def check_owned(plan: Plan, array: ast.expr, store: ast.stmt) -> None:
@@ -99,7 +100,7 @@ def _is_fresh(plan: Plan, node: ast.expr, depth: int) -> bool:
     if _is_view(plan, node):
         viewed = getattr(node.func, "value", node) if name.startswith("jax.Array.") else None
         return _is_fresh(plan, viewed or (node.args or [node.func])[0], depth + 1)
-    if kinds.is_update(node) or name.startswith(("jax.", "numpy.")):
+    if hazards.is_update(node) or name.startswith(("jax.", "numpy.")):
         return True
     function = callers.entered(plan, node)
     returns = [n.value for n in ast.walk(function or node) if isinstance(n, ast.Return) and n.value]
@@ -154,7 +155,7 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
             if above.attr not in VIEWS:
                 return False
         elif isinstance(above, ast.Call) and not _is_view(plan, above):
-            return not kinds.pure(plan, above.func) or not _only_reads(plan, above)
+            return not hazards.pure(plan, above.func) or not _only_reads(plan, above)
         elif isinstance(above, ast.Assign):
             return any(_outlives(plan, target, store) for target in above.targets)
         elif not isinstance(above, _CARRIERS):
@@ -162,12 +163,9 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
         node = above
 
 
-_CARRIERS = (ast.Call, ast.keyword, ast.Tuple, ast.List, ast.Dict, ast.IfExp, ast.Starred)
-
-
 def _only_reads(plan: Plan, call: ast.Call) -> bool:
     name = kinds.callee(plan, call)
-    if name.startswith(callers.LIBRARIES) or kinds.is_update(call):
+    if name.startswith(callers.LIBRARIES) or hazards.is_update(call):
         return True
     return callers.entered(plan, call) is not None and _is_fresh(plan, call, 0)
 

@@ -9,6 +9,7 @@ from jaxlint.fixes import callers, kinds, steps, syntax
 from jaxlint.fixes.jit_site import JitSite
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.static_arguments import Demand, Statics
+from jaxlint.project.nodes import Def
 from jaxlint.values import Function, Partial
 
 SIMPLE_TYPES = ("bool", "int", "float", "str", "NoneType")
@@ -39,7 +40,7 @@ def repair(event: Event, plan: Plan) -> None:
 def annotate(site: JitSite, name: str, types: set[str]) -> bool:
     """Mark a parameter `Static`. False where an annotation would have no effect."""
     plan, parameter = site.plan, site.parameter(name)
-    if parameter is None or not isinstance(site.function, syntax.Def) or not _can_switch(site):
+    if parameter is None or not isinstance(site.function, Def) or not _can_switch(site):
         return False
     if not site.decorates and _is_transformed_elsewhere(site, site.function):
         return False
@@ -86,7 +87,7 @@ def _can_switch(site: JitSite) -> bool:
     return direct and not aliased and site.wrap.transform == "jax.jit"
 
 
-def _is_transformed_elsewhere(site: JitSite, function: syntax.Def) -> bool:
+def _is_transformed_elsewhere(site: JitSite, function: Def) -> bool:
     others = callers.uses(site.plan, function).others
     return any(not syntax.within(node, site.node) for node in others)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import callers, conditions, kinds, precedence, scopes, syntax
+from jaxlint.fixes import conditions, hazards, kinds, precedence, scopes, sharing, syntax
 from jaxlint.fixes.choice import Arm, check_harmless, choose
-from jaxlint.fixes.item_assignment import SYMBOLS
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.precedence import SYMBOLS
 from jaxlint.fixes.tolerance import check_takes_tracer
 
 
@@ -28,7 +28,7 @@ def repair(event: Event, plan: Plan) -> None:
     else:
         plan.replace_run(branch, *_statements(plan, branch, syntax.indentation(branch) or ""))
     plan.message = "choose between the values with JAX"
-    callers.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
+    sharing.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
 
 
 def _elif(plan: Plan, branch: ast.If) -> None:
@@ -48,14 +48,14 @@ def _statements(plan: Plan, branch: ast.If, indent: str) -> tuple[ast.stmt, str]
         suite = syntax.block(branch)
         arms, last = _returned(plan, suite[suite.index(branch) :], hoisted)
         _check_result(plan, arms, arms[0].like[0])
-        if len(arms) > 1 and not kinds.pure(plan, branch.test):
+        if len(arms) > 1 and not hazards.pure(plan, branch.test):
             raise Decline
         return last, f"\n{indent}".join([*lines, f"return {', '.join(a.text for a in arms)}"])
     stores = (node for node in ast.walk(branch) if isinstance(getattr(node, "ctx", 0), ast.Store))
     targets = sorted((n for n in stores if syntax.statement(n) not in hoisted), key=syntax.start)
     names = {node.id: node for node in targets if isinstance(node, ast.Name)}
     arms = [_assigned(plan, [branch], name, branch, hoisted) for name in names]
-    if not names or (len(names) > 1 and not kinds.pure(plan, branch.test)):
+    if not names or (len(names) > 1 and not hazards.pure(plan, branch.test)):
         raise Decline
     for target, arm in zip(names.values(), arms, strict=True):
         _check_result(plan, [arm], target)
@@ -159,7 +159,7 @@ def _value(plan: Plan, statement: ast.Assign | ast.AugAssign, name: str, branch:
     widens = isinstance(statement.op, ast.Div) or kinds.dtype(plan, value) not in ("int", "bool")
     if widens and {kinds.dtype(plan, node) for node in before.like} != {"float"}:
         plan.doubt("the arms must have one dtype, or they will be promoted")
-    if kinds.differentiated(plan) and not isinstance(statement.op, ast.Add | ast.Sub):
+    if hazards.differentiated(plan) and not isinstance(statement.op, ast.Add | ast.Sub):
         plan.doubt("the arm that is not taken may make the gradient NaN")
     like = before.like + ([] if kinds.scalar(plan, value) else [value])
     return Arm(f"{name} {SYMBOLS[type(statement.op)]} {right}", like, [value])

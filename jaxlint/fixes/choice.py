@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from jaxlint.fixes import kinds, scopes, syntax
+from jaxlint.fixes import hazards, kinds, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.values import Dict, Instance, Seq, Unknown
 
@@ -51,7 +51,7 @@ def choose(plan: Plan, test: ast.expr, yes: Arm, no: Arm) -> Arm:
 
 def _may_spoil_gradient(plan: Plan, nodes: list[ast.AST]) -> bool:
     """An unused arm gets a gradient of zero, which a NaN in its inputs or slope turns to NaN."""
-    for node in nodes if kinds.differentiated(plan) else ():
+    for node in nodes if hazards.differentiated(plan) else ():
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
             if not syntax.is_literal(node.left) and not syntax.is_literal(node.right):
                 return True
@@ -80,7 +80,7 @@ def _check_calls(plan: Plan, nodes: list[ast.AST]) -> None:
     for node in nodes:
         if isinstance(node, ast.NamedExpr | ast.Yield | ast.Await):
             raise Decline
-        if isinstance(node, ast.Call) and not kinds.pure(plan, node):
+        if isinstance(node, ast.Call) and not hazards.pure(plan, node):
             around = {scopes.function_of(node), *(a.function.node for a in plan.events[0].stack)}
             # With both arms evaluated, a recursion would never end.
             if any(f.node in around for f in plan.facts.callees.get(node, ())):

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.fixes import kinds, precedence, scopes, syntax
+from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
-
-SYMBOLS: dict[type[ast.AST], str] = {
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<"},
-    **{ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-}
+from jaxlint.fixes.precedence import SYMBOLS
 
 
 def outermost(node: ast.AST) -> ast.expr:
@@ -74,7 +70,7 @@ def _connect(plan: Plan, node: ast.BoolOp) -> None:
         rewrite(plan, value)
     if len(rest) == 1:
         return
-    if not all(kinds.pure(plan, value) for value in rest[1:]):
+    if not all(hazards.pure(plan, value) for value in rest[1:]):
         raise Decline
     if any(_guards(value) for value in rest[:-1] if not is_traced(plan, value)):
         raise Decline
@@ -112,7 +108,7 @@ def _membership(plan: Plan, node: ast.Compare) -> None:
 
 def _unchain(plan: Plan, node: ast.Compare) -> None:
     sides = [node.left, *node.comparators]
-    if any(type(op) not in SYMBOLS for op in node.ops) or not kinds.pure(plan, node):
+    if any(type(op) not in SYMBOLS for op in node.ops) or not hazards.pure(plan, node):
         raise Decline
     for side in sides:
         _check_single(plan, side)

@@ -6,7 +6,7 @@ import ast
 from collections import Counter
 
 from jaxlint.events import Event
-from jaxlint.fixes import kinds, precedence, scopes, syntax
+from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
 
 # A polynomial: each product of factors, in order of their text, with its coefficient.
@@ -14,11 +14,7 @@ Terms = Counter[tuple[str, ...]]
 
 
 def repair(event: Event, plan: Plan) -> None:
-    site = plan.site
-    if isinstance(site, ast.Call) and isinstance(site.func, ast.Attribute):
-        site = site.func.value
-    if not isinstance(site, ast.Subscript) or not isinstance(site.ctx, ast.Load):
-        raise Decline
+    site = plan.subscript()
     parts = syntax.indices(site)
     moving = [(axis, part) for axis, part in enumerate(parts) if _moves(plan, part)]
     if not moving or any(getattr(part, "value", 0) is None for part in parts):
@@ -46,7 +42,7 @@ def _update(plan: Plan, site: ast.Subscript, axis: int, part: ast.expr) -> None:
     array, method = syntax.at_base(site), syntax.method_call(site)
     if not array or not method or method[0] != "set" or len(syntax.arguments(method[1])) != 1:
         raise Decline
-    if not kinds.pure(plan, array):
+    if not hazards.pure(plan, array):
         raise Decline
     start, length = _window(plan, part)
     x, value = plan.text(array), plan.text(syntax.arguments(method[1])[0])
@@ -69,7 +65,7 @@ def _is_whole(plan: Plan, part: ast.expr) -> bool:
 def _window(plan: Plan, part: ast.expr) -> tuple[str, str]:
     """The start and the length of a slice, whose length must hold no tracer."""
     assert isinstance(part, ast.Slice)
-    if part.step or not part.lower or not part.upper or not kinds.pure(plan, part):
+    if part.step or not part.lower or not part.upper or not hazards.pure(plan, part):
         raise Decline
     factors: dict[str, ast.expr] = {}
     difference = _terms(plan, part.upper, part, factors)
@@ -88,7 +84,12 @@ def _window(plan: Plan, part: ast.expr) -> tuple[str, str]:
 
 def _terms(plan: Plan, node: ast.expr, at: ast.AST, factors: dict[str, ast.expr]) -> Terms:
     value = scopes.definition(node)
-    if value and kinds.traced(plan, node) and scopes.stable(value, at) and kinds.pure(plan, value):
+    if (
+        value
+        and kinds.traced(plan, node)
+        and scopes.stable(value, at)
+        and hazards.pure(plan, value)
+    ):
         return _terms(plan, value, at, factors)
     if (number := syntax.integer(node)) is not None:
         return Counter({(): number})

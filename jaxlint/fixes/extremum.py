@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import callers, kinds, precedence, syntax
+from jaxlint.fixes import hazards, kinds, precedence, sharing, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.tolerance import check_takes_tracer
 
@@ -34,7 +34,7 @@ def repair(event: Event, plan: Plan) -> None:
         raise Decline
     plan.message = f"use JAX in place of Python's `{name}`"
     check_takes_tracer(plan, call, staged=True)
-    callers.check_not_shared(plan, event.operand)
+    sharing.check_not_shared(plan, event.operand)
 
 
 def _of_arguments(plan: Plan, call: ast.Call, name: str) -> None:
@@ -47,8 +47,8 @@ def _of_arguments(plan: Plan, call: ast.Call, name: str) -> None:
             plan.doubt(f"{syntax.brief(argument)} is not a scalar, and now counts item by item")
     whole = [kinds.dtype(plan, argument) in ("int", "bool") for argument in call.args]
     never_nan = all(w or syntax.is_literal(a) for w, a in zip(whole[1:], rest, strict=True))
-    agrees = never_nan and (all(whole) or not kinds.differentiated(plan))
-    if not agrees and len(rest) == 1 and kinds.pure(plan, call):
+    agrees = never_nan and (all(whole) or not hazards.differentiated(plan))
+    if not agrees and len(rest) == 1 and hazards.pure(plan, call):
         a, b = (plan.text(argument, precedence.BIT_OR) for argument in call.args)
         test = f"{b} {'>' if name == 'max' else '<'} {a}"
         plan.replace(call, f"{plan.jnp('where', call)}({test}, {b}, {a})")

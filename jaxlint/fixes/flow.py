@@ -113,8 +113,7 @@ class Flow:
 
     def _pass(self, node: ast.expr, path: Path) -> bool:
         """Follow an argument into a function of the project, if it is one."""
-        call = syntax.parent(node)
-        call = syntax.parent(call) if isinstance(call, ast.keyword) else call
+        call = syntax.consumer(node)
         if not isinstance(call, ast.Call) or call.func is node:
             return False
         function = callers.entered(self.plan, call)

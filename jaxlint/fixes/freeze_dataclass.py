@@ -7,6 +7,7 @@ import ast
 from jaxlint.events import BadArgument, Event
 from jaxlint.fixes import callers, mutation, scopes, steps, syntax
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.project.nodes import Def
 from jaxlint.values import Instance, Unknown
 
 
@@ -27,7 +28,7 @@ def repair(event: Event, plan: Plan) -> None:
     if mutation.compares_in_part(cls):
         raise Decline
     special = ("__setattr__", "__delattr__", "__eq__", "__hash__")
-    if any(isinstance(node, syntax.Def) and node.name in special for node in cls.body):
+    if any(isinstance(node, Def) and node.name in special for node in cls.body):
         raise Decline
     # A dataclass must be frozen exactly if its bases are.
     for node in callers.mentions(plan, cls.name):

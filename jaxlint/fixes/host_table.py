@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import callers, kinds, mask, scopes, syntax
+from jaxlint.fixes import hazards, kinds, mask, scopes, sharing, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.tolerance import check_takes_tracer
 from jaxlint.values import Array, Const, Function, Seq, Value
@@ -34,7 +34,7 @@ def repair(event: Event, plan: Plan) -> None:
     written = ast.walk(scopes.resolved(site.value))
     numbers = [node.value for node in written if isinstance(node, ast.Constant)]
     coarse = any(isinstance(number, float) and 2**24 < number < 1e18 for number in numbers)
-    if coarse or kinds.has_wide_integer(site.value):
+    if coarse or hazards.has_wide_integer(site.value):
         plan.doubt("its numbers may not fit in JAX's 32 bits")
     index = site.slice
     if event.value.dtype == "bool":
@@ -44,7 +44,7 @@ def repair(event: Event, plan: Plan) -> None:
     if any(isinstance(node, ast.Try) for node in syntax.ancestors(site)):
         plan.doubt("an index out of range is clamped, and no longer raises")
     check_takes_tracer(plan, site, staged=True)
-    callers.check_not_shared(plan, event.operand)
+    sharing.check_not_shared(plan, event.operand)
 
 
 def _holds_functions(table: Value) -> bool:

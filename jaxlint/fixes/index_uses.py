@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from jaxlint.fixes import kinds, precedence, scopes, syntax
+from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.mask import UPDATES
 from jaxlint.fixes.planning import Decline, Plan
@@ -199,7 +199,7 @@ class IndexUses(Selection):
     def _length_of(self, target: ast.Subscript, index: ast.expr) -> str:
         array = syntax.at_base(target)
         assert array is not None
-        if not kinds.pure(self.plan, array):
+        if not hazards.pure(self.plan, array):
             raise Visible(target)
         return f"{self.plan.atom(array)}.shape[{syntax.indices(target).index(index)}]"
 
@@ -240,7 +240,7 @@ class IndexUses(Selection):
         if following is None:
             use = subscript(gather)
             array = syntax.at_base(use) or use.value
-            if not scopes.stable(array, at) or not kinds.pure(plan, array):
+            if not scopes.stable(array, at) or not hazards.pure(plan, array):
                 raise Visible(at)
             used = sum(not isinstance(part, ast.Slice) for part in syntax.indices(use))
             fewer = f" - {used - 1}" if used > 1 else ""
@@ -253,7 +253,7 @@ class IndexUses(Selection):
         )
 
     def _valid(self, index: ast.expr, at: ast.AST, own: bool = True) -> str:
-        if not scopes.stable(index, at) or not kinds.pure(self.plan, index):
+        if not scopes.stable(index, at) or not hazards.pure(self.plan, index):
             raise Visible(at)
         if syntax.within(self.call, index):
             plan, jnp = self.plan, self.plan.name("jax.numpy", at)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, ItemAssigned, NeededConcrete, Use
-from jaxlint.fixes import aliasing, callers, kinds, precedence, scopes, syntax
+from jaxlint.fixes import aliasing, hazards, kinds, precedence, scopes, sharing, syntax
 from jaxlint.fixes.mask import Masked, mask_of
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.precedence import SYMBOLS
 from jaxlint.fixes.tolerance import check_takes_tracer
 from jaxlint.values import Seq, Unknown
 
@@ -16,10 +17,6 @@ METHODS: dict[type[ast.AST], str] = {
     ast.Mult: "multiply",
     ast.Div: "divide",
     ast.Pow: "power",
-}
-SYMBOLS: dict[type[ast.AST], str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"},
-    **{ast.FloorDiv: "//", ast.Mod: "%", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"},
 }
 MAKERS = syntax.words(
     "array copy empty empty_like eye full full_like ones ones_like zeros zeros_like"
@@ -35,7 +32,7 @@ def repair(event: Event, plan: Plan) -> None:
         plan.message = "update with `.at[]`"
     elif isinstance(event, NeededConcrete) and event.use is Use.NUMPY_STORE:
         _move_to_jax(plan, _split(target)[0])
-        callers.check_not_shared(plan, event.operand)
+        sharing.check_not_shared(plan, event.operand)
     else:
         raise Decline
 
@@ -47,7 +44,7 @@ def _is_ever_numpy(plan: Plan, array: ast.expr) -> bool:
         raise Decline
     made = scopes.resolved(array)
     if not isinstance(made, ast.Call) or not kinds.callee(plan, made).startswith("jax.numpy."):
-        callers.check_not_shared(plan, array, in_jax=True)
+        sharing.check_not_shared(plan, array, in_jax=True)
     return kinds.is_numpy(plan, array)
 
 
@@ -95,7 +92,7 @@ def _rewrite(plan: Plan, target: ast.Subscript, convert: bool = False) -> None:
         raise Decline
     if not isinstance(statement, ast.Assign | ast.AugAssign):
         raise Decline
-    if len(getattr(statement, "targets", [target])) > 1 or not kinds.pure(plan, array):
+    if len(getattr(statement, "targets", [target])) > 1 or not hazards.pure(plan, array):
         raise Decline
     aliasing.check_owned(plan, array, statement)
     moving = [b for p in parts if isinstance(p, ast.Slice) for b in ast.walk(p)]
@@ -144,7 +141,7 @@ def _updated(
     distinct = all(isinstance(p, ast.Slice | ast.Constant) or kinds.scalar(plan, p) for p in parts)
     if distinct and operator in (ast.Add, ast.Mult):
         return f"{place}.{METHODS[operator]}({plan.text(value)})"
-    if operator not in SYMBOLS or not all(kinds.pure(plan, part) for part in parts):
+    if operator not in SYMBOLS or not all(hazards.pure(plan, part) for part in parts):
         raise Decline
     right = plan.text(value, precedence.of_operator(statement.op) + 1)
     return f"{place}.set({plan.atom(array)}[{index}] {SYMBOLS[operator]} {right})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import callers, conditions, kinds, syntax
+from jaxlint.fixes import conditions, hazards, kinds, sharing, syntax
 from jaxlint.fixes.choice import Arm, choose
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.tolerance import check_takes_tracer
@@ -25,12 +25,12 @@ def repair(event: Event, plan: Plan) -> None:
         plan.replace(node, _operand(plan, node).text)
         plan.message = "choose the operand with `jnp.where`"
     check_takes_tracer(plan, node, staged=True)
-    callers.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
+    sharing.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
 
 
 def _operand(plan: Plan, node: ast.expr) -> Arm:
     """On numbers, `a or b` is one of `a` and `b`, which `a | b` is not."""
-    if not isinstance(node, ast.BoolOp) or not kinds.pure(plan, node):
+    if not isinstance(node, ast.BoolOp) or not hazards.pure(plan, node):
         raise Decline
     if any(isinstance(value, ast.BoolOp | ast.UnaryOp) for value in node.values):
         raise Decline

@@ -9,6 +9,12 @@ from jaxlint.fixes import annotate_static, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.static_arguments import Demand, Statics
 
+# NumPy's functions whose arguments are sizes or types, never data.
+SIZED = syntax.words(
+    "arange dtype empty eye fftfreq finfo identity iinfo indices ones rfftfreq tri tril_indices "
+    "triu_indices zeros"
+)
+
 
 def repair(event: Event, plan: Plan) -> None:
     statics = Statics(plan)
@@ -61,10 +67,3 @@ def _demand(event: NeededConcrete) -> Demand:
     if event.use is Use.SCALAR:
         return Demand.EITHER
     return Demand.DATA if event.use in data else Demand.NUMBER
-
-
-# NumPy's functions whose arguments are sizes or types, never data.
-SIZED = syntax.words(
-    "arange dtype empty eye fftfreq finfo identity iinfo indices ones rfftfreq tri tril_indices "
-    "triu_indices zeros"
-)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import callers, kinds, precedence, scopes, syntax
+from jaxlint.fixes import hazards, kinds, precedence, scopes, sharing, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.selection import Selection, Visible, aligned, indexed
 
@@ -14,11 +14,7 @@ UPDATES = ("set", "min", "max", "power", *OPERATORS)
 
 
 def repair(event: Event, plan: Plan) -> None:
-    site = plan.site
-    if isinstance(site, ast.Call) and isinstance(site.func, ast.Attribute):
-        site = site.func.value
-    if not isinstance(site, ast.Subscript) or not isinstance(site.ctx, ast.Load):
-        raise Decline
+    site = plan.subscript()
     selection = Masked(plan, site)
     method = syntax.method_call(site)
     if syntax.at_base(site) is None:
@@ -28,7 +24,7 @@ def repair(event: Event, plan: Plan) -> None:
     elif not selection.is_update(site):
         raise Decline
     selection.finish()
-    callers.check_not_shared(plan, selection.mask, in_jax=not selection.on_numpy)
+    sharing.check_not_shared(plan, selection.mask, in_jax=not selection.on_numpy)
     plan.message = f"keep the shape fixed, and apply {syntax.brief(selection.mask)} with `where`"
 
 
@@ -46,7 +42,7 @@ class Masked(Selection):
     def __init__(self, plan: Plan, site: ast.Subscript) -> None:
         super().__init__(plan)
         mask = mask_of(site)
-        if mask is None or not kinds.pure(plan, mask):
+        if mask is None or not hazards.pure(plan, mask):
             raise Decline
         self.mask = mask
         self.leading = syntax.indices(site).index(mask)
@@ -92,7 +88,7 @@ class Masked(Selection):
     def updated(self, array: ast.expr, method: str, value: ast.expr, at: ast.AST) -> str:
         """The text for `array.at[mask].method(value)`."""
         plan = self.plan
-        if not kinds.pure(plan, array):
+        if not hazards.pure(plan, array):
             raise Decline
         before = set(self.gathers)
         self._discover(value, 0)
@@ -108,7 +104,7 @@ class Masked(Selection):
         else:
             new = f"{plan.atom(array)}.at[...].{method}({plan.text(value)})"
         scaling = method in ("multiply", "mul") and kinds.traced(plan, value)
-        if (scaling or method in ("power", "divide")) and kinds.differentiated(plan):
+        if (scaling or method in ("power", "divide")) and hazards.differentiated(plan):
             plan.doubt("the items that are left alone may make the gradient NaN")
         return f"{plan.jnp('where', at)}({self._aligned(array, at)}, {new}, {x})"
 
@@ -157,5 +153,5 @@ class Masked(Selection):
         return aligned(plan, lambda binding: plan.text(self.mask, binding), following, axes, at)
 
     def _check_visible(self, node: ast.expr, at: ast.AST) -> None:
-        if not scopes.stable(node, at) or not kinds.pure(self.plan, node):
+        if not scopes.stable(node, at) or not hazards.pure(self.plan, node):
             raise Visible(at)

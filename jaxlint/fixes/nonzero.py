@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import callers, kinds, precedence, syntax
+from jaxlint.fixes import hazards, kinds, precedence, sharing, syntax
 from jaxlint.fixes.index_uses import IndexUses
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.selection import Visible
@@ -22,7 +22,7 @@ def repair(event: Event, plan: Plan) -> None:
     given += call.args
     if name not in SPELLINGS or library not in ("numpy", "jax.numpy", "jax.Array"):
         raise Decline
-    if len(given) != 1 or not kinds.pure(plan, given[0]) or isinstance(given[0], ast.List):
+    if len(given) != 1 or not hazards.pure(plan, given[0]) or isinstance(given[0], ast.List):
         raise Decline
     mask, size = given[0], _size(plan, given[0])
     # The uses are tried on a plan of their own, as one that sees the padding undoes the rest.
@@ -42,7 +42,7 @@ def repair(event: Event, plan: Plan) -> None:
     plan.keyword(call, "size", size)
     if fill:
         plan.keyword(call, "fill_value", fill)
-    callers.check_not_shared(plan, mask, in_jax=library != "numpy")
+    sharing.check_not_shared(plan, mask, in_jax=library != "numpy")
 
 
 def _size(plan: Plan, mask: ast.expr) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, NeededConcrete, Use
-from jaxlint.fixes import aliasing, callers, kinds, syntax
+from jaxlint.fixes import aliasing, hazards, kinds, sharing, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.tolerance import check_takes_tracer, parameter_of
 from jaxlint.models import tables
@@ -39,7 +39,7 @@ def repair(event: Event, plan: Plan) -> None:
         plan.doubt("JAX computes in 32 bits unless `jax_enable_x64` is set")
     check_takes_tracer(plan, call)
     aliasing.check_augmented(plan, call)
-    callers.check_not_shared(plan, event.operand)
+    sharing.check_not_shared(plan, event.operand)
 
 
 def _options(call: ast.Call) -> list[ast.expr]:
@@ -86,7 +86,7 @@ def _convert_function(plan: Plan, call: ast.Call, callee: str) -> None:
         plan.doubt("the results may come in another order, or with other signs")
     if word in ("pinv", "matrix_rank", "lstsq"):
         plan.doubt("JAX has another threshold for small singular values")
-    if kinds.has_wide_integer(call):
+    if hazards.has_wide_integer(call):
         plan.doubt("its integers may not fit in JAX's 32 bits")
     twin = plan.name(host.twin, call)
     plan.replace(call.func, twin)

@@ -51,6 +51,15 @@ class Plan:
             raise Decline
         return site.node
 
+    def subscript(self) -> ast.Subscript:
+        """The `x[i]` that is read at the site, or the `x.at[i]` whose method is called there."""
+        node = self.site
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            node = node.func.value
+        if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
+            raise Decline
+        return node
+
     def doubt(self, reason: str) -> None:
         if reason not in self.doubts:
             self.doubts.append(reason)

@@ -1,4 +1,4 @@
-"""Where moved text needs parentheses."""
+"""How operators are written, and where moved text needs parentheses."""
 
 from __future__ import annotations
 
@@ -24,6 +24,11 @@ _OPERATORS: dict[type[ast.AST], int] = {
     **dict.fromkeys((ast.Mult, ast.MatMult, ast.Div, ast.FloorDiv, ast.Mod), PRODUCT),
     **dict.fromkeys((ast.Invert, ast.UAdd, ast.USub), SIGN),
 }
+SYMBOLS: dict[type[ast.AST], str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.FloorDiv: "//",
+    ast.Mod: "%", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+}  # fmt: skip
 
 
 def of_operator(operator: ast.AST) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import callers, kinds, precedence, scopes, syntax
+from jaxlint.fixes import hazards, kinds, precedence, scopes, sharing, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.selection import Selection, Visible, aligned, indexed
 
@@ -13,11 +13,7 @@ NEVER_NEGATIVE = ("abs", "absolute", "argmax", "argmin", "count_nonzero", "len",
 
 
 def repair(event: Event, plan: Plan) -> None:
-    site = plan.site
-    if isinstance(site, ast.Call) and isinstance(site.func, ast.Attribute):
-        site = site.func.value
-    if not isinstance(site, ast.Subscript) or not isinstance(site.ctx, ast.Load):
-        raise Decline
+    site = plan.subscript()
     selection = _Sliced(plan, site)
     if syntax.at_base(site):
         _fill(plan, site, selection)
@@ -26,7 +22,7 @@ def repair(event: Event, plan: Plan) -> None:
     selection.finish()
     for gather in selection.gathers:
         plan.replace(gather, selection.guarded(gather, plan.text(indexed(gather))))
-    callers.check_not_shared(plan, site.value, in_jax=True)
+    sharing.check_not_shared(plan, site.value, in_jax=True)
     plan.message = "reduce the whole array under a mask of positions"
 
 
@@ -61,7 +57,7 @@ class _Sliced(Selection):
         first, *rest = syntax.indices(site)
         if not isinstance(first, ast.Slice) or first.step:
             raise Decline
-        if not all(map(syntax.is_whole_slice, rest)) or not kinds.pure(plan, site):
+        if not all(map(syntax.is_whole_slice, rest)) or not hazards.pure(plan, site):
             raise Decline
         if not all(kinds.numeric(plan, n) for n in (indexed(site), first.lower, first.upper) if n):
             raise Decline

@@ -6,7 +6,7 @@ import ast
 from typing import cast
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import callers, kinds, syntax
+from jaxlint.fixes import hazards, kinds, sharing, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.tolerance import check_takes_tracer
@@ -49,7 +49,7 @@ def repair(event: Event, plan: Plan) -> None:
     check_takes_tracer(plan, call)
     if name in ("int", *ROUNDING) or (name == "item" and event.value.dtype != "float"):
         _check_range(plan, call)
-    callers.check_not_shared(plan, event.operand)
+    sharing.check_not_shared(plan, event.operand)
 
 
 def _check_range(plan: Plan, call: ast.Call) -> None:
@@ -60,7 +60,7 @@ def _check_range(plan: Plan, call: ast.Call) -> None:
             raised = isinstance(getattr(node, "op", None), ast.Pow | ast.LShift)
             if raised and kinds.dtype(plan, node) == "int":
                 plan.doubt(f"{syntax.brief(node)} may overflow JAX's 32-bit integers")
-        if kinds.has_wide_integer(node, limit=2**16):
+        if hazards.has_wide_integer(node, limit=2**16):
             plan.doubt(f"{syntax.brief(node)} may overflow JAX's 32-bit integers")
 
 
@@ -84,7 +84,7 @@ def _item(plan: Plan, call: ast.Call, value: ast.expr) -> None:
     elif element != "float" and any(_is_operand(node) for node in Flow(plan, call).ends):
         plan.doubt("arithmetic on it will now follow the array's dtype")
     # With jit disabled, no gradient flows through `.item()`.
-    if kinds.differentiated(plan) and element != "int":
+    if hazards.differentiated(plan) and element != "int":
         text = f"{plan.name('jax.lax.stop_gradient', call)}({text})"
     plan.replace(call, text)
     plan.message = "drop the needless `.item()`"

@@ -9,6 +9,8 @@ from itertools import pairwise
 from jaxlint.fixes import syntax
 from jaxlint.fixes.syntax import ancestors, end, parent, start, within
 
+_TARGETS = (ast.Tuple, ast.List, ast.Starred)
+
 
 @syntax.remembered
 def scope_of(node: ast.AST) -> ast.AST:
@@ -104,9 +106,6 @@ def _effective(binding: ast.AST) -> syntax.Position:
     if isinstance(holder, ast.comprehension):
         return start(parent(holder))
     return end(holder.iter) if isinstance(holder, ast.For) else start(binding)
-
-
-_TARGETS = (ast.Tuple, ast.List, ast.Starred)
 
 
 def _dominates(binding: ast.AST, at: ast.AST) -> bool:

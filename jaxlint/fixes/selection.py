@@ -10,7 +10,7 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from jaxlint.fixes import kinds, scopes, syntax
+from jaxlint.fixes import hazards, kinds, scopes, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.precedence import ARGUMENT, ATOM
@@ -112,8 +112,7 @@ class Selection(ABC):
     def use(self, node: ast.expr, gather: ast.expr, direct: bool) -> None:
         plan, above = self.plan, syntax.parent(node)
         method = syntax.method_call(node)
-        operation = method[1] if method else above
-        operation = syntax.parent(above) if isinstance(above, ast.keyword) else operation
+        operation = method[1] if method else syntax.consumer(node)
         parts = kinds.operands(plan, operation)
         if parts and node in parts and isinstance(operation, ast.expr):
             self.gathers[gather] |= direct and _is_arithmetic(operation)
@@ -193,11 +192,11 @@ class Selection(ABC):
             return sign + plan.jnp("inf", call)
         if element == "bool":
             return str(not sign)
-        if not kinds.pure(plan, node):
+        if not hazards.pure(plan, node):
             raise Visible(node)
         if element == "int":
             return f"{plan.jnp('iinfo', call)}({plan.atom(node)}.dtype).{'min' if sign else 'max'}"
-        if kinds.differentiated(plan):
+        if hazards.differentiated(plan):
             plan.doubt("items that tie for the opposite extreme may take a share of the gradient")
         return f"{plan.jnp('nanmin' if sign else 'nanmax', call)}({plan.text(node)})"
 
@@ -209,7 +208,8 @@ class Selection(ABC):
     def _check_gradient(self) -> None:
         """Padding cannot reach the gathered array's gradient, but can reach an operand's."""
         plan = self.plan
-        if kinds.differentiated(plan) and any(kinds.singular(plan, n) for n in self._operations):
+        singular = (hazards.singular(plan, node) for node in self._operations)
+        if hazards.differentiated(plan) and any(singular):
             for operation in self._operations:
                 for part in kinds.operands(plan, operation) or ():
                     if part not in self.holders and kinds.traced(plan, part):

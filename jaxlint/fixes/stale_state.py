@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
-from jaxlint.fixes import kinds, scopes, syntax
+from jaxlint.fixes import hazards, scopes, syntax
 from jaxlint.fixes.planning import Plan
 from jaxlint.values import Site, Wrap
 
@@ -13,7 +13,7 @@ REASON = "{} is evaluated only while tracing, so later calls may give stale resu
 
 
 def check(plan: Plan) -> None:
-    wraps = [trace.wrap for trace in kinds.traces(plan)]
+    wraps = [trace.wrap for trace in hazards.traces(plan)]
     own = getattr(plan.events[0], "wrap", None)
     wraps += [own] if isinstance(own, Wrap) else []
     compiled = {wrap.site: wrap for wrap in wraps if wrap.transform.endswith("jit")}

@@ -33,6 +33,7 @@ PLAIN_TYPES = syntax.words(
     "bool int str float None Optional Union Literal tuple Tuple Static typing"
 )
 ARRAY_ATTRIBUTES = syntax.words("T astype at ndim ravel reshape shape size sum mean dtype item")
+ARRAY_MAKERS = ("jax.numpy.", "jax.random.", "numpy.")
 
 
 class Demand(Enum):
@@ -174,8 +175,7 @@ class Statics:
                     self.plan.doubt(f"{self.plan.line(node)} may pass an array for `{name}`")
 
     def _is_harmless(self, use: ast.AST, name: str, site: JitSite, node: ast.arg | None) -> bool:
-        call = syntax.parent(use)
-        call = syntax.parent(call) if isinstance(call, ast.keyword) else call
+        call = syntax.consumer(use)
         trusted = node is not None and _annotated_plain(node)
         if not isinstance(call, ast.Call):
             return trusted or bool(kinds.values(self.plan, use))
@@ -195,9 +195,6 @@ class Statics:
         if isinstance(value, ast.List | ast.Dict | ast.Set):
             raise Decline
         return trusted or value is None or syntax.is_literal(value)
-
-
-ARRAY_MAKERS = ("jax.numpy.", "jax.random.", "numpy.")
 
 
 def _annotated_plain(parameter: ast.arg) -> bool:

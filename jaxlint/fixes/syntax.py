@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from jaxlint.project.nodes import Def
+
 if TYPE_CHECKING:
     from jaxlint.project.source import Source
 
-Def = ast.FunctionDef | ast.AsyncFunctionDef
 Callable = Def | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.AsyncFor | ast.While
@@ -91,6 +92,12 @@ def parent(node: ast.AST) -> ast.AST:
     """The node's parent; a module is its own."""
     above: ast.AST = getattr(node, "_parent", node)
     return above
+
+
+def consumer(node: ast.AST) -> ast.AST:
+    """The node's parent, or the call if the node is the value of a keyword."""
+    above = parent(node)
+    return parent(above) if isinstance(above, ast.keyword) else above
 
 
 def ancestors(node: ast.AST) -> Iterator[ast.AST]:

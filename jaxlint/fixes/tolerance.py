@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.fixes import kinds, syntax
+from jaxlint.fixes import hazards, kinds, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.models import tables
@@ -25,7 +25,7 @@ class _Walk:
         self.plan = plan
         self.seen: set[ast.AST] = set()
         # Under `grad` alone a tracer has a value, so a comparison gives a plain answer.
-        traces = kinds.traces(plan)
+        traces = hazards.traces(plan)
         self.abstract = staged or any(trace.kind & ABSTRACT for trace in traces)
 
     def follow(self, node: ast.AST) -> None:
@@ -44,8 +44,7 @@ class _Walk:
             self.follow(node)
 
     def lost(self, node: ast.AST) -> None:
-        above = syntax.parent(node)
-        call = syntax.parent(above) if isinstance(above, ast.keyword) else above
+        call = syntax.consumer(node)
         if isinstance(call, ast.Call) and isinstance(node, ast.expr):
             self.argument(node, call)
         else:

@@ -71,8 +71,7 @@ def _in_parentheses(plan: Plan, node: ast.List) -> str:
 def _check_uses(plan: Plan, parameter: ast.arg, nested: bool) -> None:
     flow = Flow(plan, parameter)
     for node in [*flow.returned, *flow.lost, *flow.ends]:
-        above = syntax.parent(node)
-        above = syntax.parent(above) if isinstance(above, ast.keyword) else above
+        above = syntax.consumer(node)
         if isinstance(above, ast.Call):
             name = kinds.callee(plan, above)
             if name.startswith(("jax.numpy.", "jax.lax.", "jax.nn.", "jax.random.", "jax.Array.")):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -15,6 +14,7 @@ from jaxlint.lsp.projects import OpenProject
 from jaxlint.project import noqa, reading
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
+from jaxlint.project.splice import shared_ends
 from jaxlint.report.entry import Entry, advice, place
 
 QUICK_FIX, FIX_ALL, OWN_FIX_ALL = "quickfix", "source.fixAll", "source.fixAll.jaxlint"
@@ -112,7 +112,6 @@ def fix_all(
 def _difference(old: str, new: str) -> tuple[int, int, str]:
     """The one run of whole lines that differs, which leaves the editor's cursor and folds alone."""
     before, after = (re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text) for text in (old, new))
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head, tail = shared_ends(before, after)
     start, end = len("".join(before[:head])), len("".join(before[: len(before) - tail]))
     return start, end, "".join(after[head : len(after) - tail])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from jaxlint.diagnostics import Edit
 from jaxlint.project.reading import decode, encoding_of, refuse
@@ -67,3 +68,9 @@ def edit_python(path: str, content: bytes | str, edits: Sequence[Edit]) -> bytes
         return spliced if spliced.decode(encoding, "replace") == wanted else wanted.encode(encoding)
     except (UnicodeError, LookupError):
         raise refuse(path, f"the edited text cannot be written in {encoding}") from None
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items two sequences have in common at their start, and then at their end."""
+    head = sum(takewhile(bool, map(str.__eq__, old, new)))
+    return head, sum(takewhile(bool, map(str.__eq__, old[head:][::-1], new[head:][::-1])))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Fix, Span, Step
 from jaxlint.fixes import steps as actions
+from jaxlint.project.splice import shared_ends
 from jaxlint.rewrite.imports import import_edits
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ def _call_edit(source: Source, span: Span, changes: list[Step]) -> Edit:
     if after is None:
         raise CannotEdit
     # Only what differs is replaced, which leaves the call's other arguments free for other edits.
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head, tail = shared_ends(before, after)
     row, column = _after(span, before[:head])
     end_row, end_column = _after(span, before[: len(before) - tail])
     changed = Span(span.path, row, column, end_row, end_column, span.cell)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import IO, NamedTuple, NoReturn
 
 from jaxlint.diagnostics import JaxlintError
+from jaxlint.verify.journals import Journals
 from jaxlint.verify.worker.protocol import Event
 
 _TAIL = 4096
@@ -78,7 +78,7 @@ def run(
     on_event: Callable[[Event], None],
 ) -> Ending:
     """Run until the process ends, or writes nothing to its journals for `timeout` seconds."""
-    reader = _Journals(journals, on_event)
+    reader = Journals(journals, on_event)
     tail = bytearray()
     ended = threading.Event()
     process = subprocess.Popen(
@@ -151,42 +151,3 @@ def unwinding_on_signals() -> Iterator[None]:
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
-
-
-class _Journals:
-    """The journals in a folder, one for each process, read as they grow."""
-
-    def __init__(self, folder: str, on_event: Callable[[Event], None]) -> None:
-        self._folder, self._on_event = folder, on_event
-        self._offsets: dict[str, int] = {}
-        self._events: dict[str, list[Event]] = {}
-
-    def read(self) -> bool:
-        """Whether there was anything new."""
-        grew = False
-        for name in os.listdir(self._folder):
-            if not name.endswith(".jsonl"):
-                continue
-            with open(os.path.join(self._folder, name), "rb") as file:
-                file.seek(self._offsets.get(name, 0))
-                whole = file.read().rpartition(b"\n")[0]
-            for line in whole.split(b"\n") if whole else ():
-                grew = True
-                self._offsets[name] = self._offsets.get(name, 0) + len(line) + 1
-                event: Event = json.loads(line, object_hook=_with_tuples)
-                self._events.setdefault(name, []).append(event)
-                self._on_event(event)
-        return grew
-
-    def events(self) -> list[Event]:
-        return [event for name in sorted(self._events) for event in self._events[name]]
-
-
-def _with_tuples(fields: dict[str, object]) -> dict[str, object]:
-    """Lines and frames are tuples, which JSON turned to lists."""
-    for name, value in fields.items():
-        if isinstance(value, list) and name in ("line", "blames") and value:
-            fields[name] = tuple(value) if isinstance(value[-1], int) else value
-        elif isinstance(value, list) and name in ("lines", "wraps", "frames"):
-            fields[name] = [tuple(item) if isinstance(item, list) else item for item in value]
-    return fields

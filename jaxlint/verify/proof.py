@@ -9,14 +9,16 @@ from typing import NamedTuple
 from jaxlint.diagnostics import Finding
 from jaxlint.fixes.steps import IMPORT
 from jaxlint.verify import pairing
+from jaxlint.verify.journals import breakdowns, interrupted
 from jaxlint.verify.pairing import Call
 from jaxlint.verify.places import History, Places
-from jaxlint.verify.trial import breakdowns, interrupted
 from jaxlint.verify.verdicts import is_certain
 from jaxlint.verify.worker.protocol import Event, Fault, Line, summary
 
 # Rounding may carry two runs apart in time, but not within the first few calls.
 _EARLY_CALLS = 4
+
+RepairKey = tuple[str, Line, str]
 
 
 class Repair(NamedTuple):
@@ -32,7 +34,7 @@ class Repair(NamedTuple):
     reach: frozenset[Line]
 
     @property
-    def key(self) -> tuple[str, Line, str]:
+    def key(self) -> RepairKey:
         # A message may name a row, which other fixes move.
         return self.code, self.site, re.sub(r"\d+", "", self.message)
 

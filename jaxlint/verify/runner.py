@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from jaxlint.diagnostics import Finding, JaxlintError
 from jaxlint.rewrite import session
 from jaxlint.rewrite.session import Outcome, Veto
-from jaxlint.verify import pairing, plan, process, proof, workspace
+from jaxlint.verify import pairing, plan, process, proof, remarks, workspace
 from jaxlint.verify.pairing import Call
 from jaxlint.verify.places import History, Places
-from jaxlint.verify.proof import Refusal, Repair
+from jaxlint.verify.proof import Refusal, Repair, RepairKey
 from jaxlint.verify.results import Verification
 from jaxlint.verify.trial import Runner, Setup, Trial
 from jaxlint.verify.verdicts import Verdicts
-from jaxlint.verify.worker.protocol import COMMAND, Event, Line, summary, within
+from jaxlint.verify.worker.protocol import COMMAND, Event, Line, within
 
 if TYPE_CHECKING:
     from jaxlint.api.linter import Linter
@@ -68,7 +68,7 @@ class _Verifier:
         self.runner = Runner(setup, self.places, files)
         self.named = {self.places.file(path) for path in files}
         self.repairs: dict[Finding, Repair] = {}
-        self.refused: dict[tuple[str, Line, str], Refusal] = {}
+        self.refused: dict[RepairKey, Refusal] = {}
         # Faults that showed only once a refused fix was in place, by the original's lines.
         self.hidden: dict[Line, Refusal] = {}
         self.inborn: set[str] = set()
@@ -151,9 +151,11 @@ class _Verifier:
         calls: list[Call],
         repairs: list[Repair],
     ) -> Verification:
-        differences = self.compared(verdicts, calls, repairs)
+        differences = remarks.differences(self.places, verdicts, calls, repairs)
         results, findings = verdicts.conclude()
-        outcome, notes, refused = self.held_back(outcome, verdicts)
+        outcome, notes, refused = remarks.held_back(
+            outcome, self.refused, self.hidden, verdicts, self.places, self.history
+        )
         # One finding a fault: none where the analysis has reported it, or in an outer function.
         reported = [
             self.places.extent(f.span) for f in outcome.report.findings if f.severity == "error"
@@ -173,76 +175,6 @@ class _Verifier:
         ):
             notes.insert(0, "the command called none of the project's jitted functions")
         return Verification(outcome, list(unique.values()), results, notes)
-
-    def compared(
-        self, verdicts: Verdicts, calls: list[Call], repairs: list[Repair]
-    ) -> list[Finding]:
-        """Note how each function compares. A difference that is left is no fix's doing."""
-        by_function: dict[int, list[Call]] = {}
-        for call in calls:
-            if call.outcome != "raised":
-                by_function.setdefault(id(verdicts.entry(call.event["function"])), []).append(call)
-        findings = []
-        for own in by_function.values():
-            entry = verdicts.entry(own[0].event["function"])
-            different = next((call for call in own if call.outcome == "different"), None)
-            same = sum(call.outcome == "same" for call in own)
-            if different and entry.asked_about:
-                said = f"`{entry.name}` returns something else under jit: {different.detail}"
-                advice = "look for state, randomness or time that tracing has frozen"
-                span = self.places.span(entry.line)
-                findings.append(
-                    Finding("JAX902", "warning", said, span, label="differs", help=advice)
-                )
-                entry.remarks.append(f"differs from the run with jit disabled: {different.detail}")
-            elif any(repair.reach & call.lines for repair in repairs for call in own):
-                agreed = f"agrees with the original on {same} call{'s' * (same != 1)}"
-                entry.remarks.append(agreed if same else own[0].detail)
-        return findings
-
-    def held_back(
-        self, outcome: Outcome, verdicts: Verdicts
-    ) -> tuple[Outcome, list[str], list[Finding]]:
-        """Say why each refused fix was not made, and stop offering it."""
-        remaining, notes, findings = [], [], []
-        for finding in outcome.report.findings:
-            key = proof.repair_of(finding, self.places, self.history).key if finding.fix else None
-            refusal = self.refused.get(key) if key else None
-            if refusal:
-                why = f"its fix was not written, as {refusal.reason}"
-                finding = finding._replace(
-                    fix=None, help="; ".join(filter(None, [finding.help, why]))
-                )
-            remaining.append(finding)
-        for refusal in self.refused.values():
-            line = self.now(refusal.repair.site)
-            code = refusal.repair.code
-            notes.append(
-                f"{verdicts.where(line)}: the {code} fix was not written, as {refusal.reason}"
-            )
-            if refusal.differs:
-                name = refusal.differs.event["function"]["name"]
-                said = (
-                    f"the {code} fix would change what `{name}` returns: {refusal.differs.detail}"
-                )
-                advice = f"the fix ({refusal.repair.message}) was not written"
-                span = self.places.span(line)
-                findings.append(
-                    Finding("JAX902", "error", said, span, label="differs", help=advice)
-                )
-        for line, refusal in self.hidden.items():
-            assert refusal.fault is not None
-            said = (
-                f"after the {refusal.repair.code} fix, JAX refuses this: {summary(refusal.fault)}"
-            )
-            span, raises = self.places.span(self.now(line)), refusal.fault["type"]
-            findings.append(
-                Finding("JAX901", "error", said, span, label="raised here", raises=raises)
-            )
-        return outcome._replace(report=outcome.report._replace(findings=remaining)), notes, findings
-
-    def now(self, line: Line) -> Line:
-        return line[0], self.history.current(line).start
 
 
 class _Predictions:

@@ -16,32 +16,11 @@ from typing import NamedTuple
 
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project.source import Source
-from jaxlint.verify import plan, process, workspace
+from jaxlint.verify import bootstrap, plan, process, workspace
+from jaxlint.verify.journals import breakdowns, is_reached, settled
 from jaxlint.verify.places import Places
 from jaxlint.verify.worker import protocol
-from jaxlint.verify.worker.protocol import COMMAND, PACKAGE, Event, Function, Job, Target, Task
-
-_WORKER = os.path.dirname(protocol.__file__)
-# Python runs this at start-up, in every process of the command. It then makes way for any
-# `sitecustomize` of the user's own.
-_SITECUSTOMIZE = """\
-import importlib.machinery, importlib.util, os, sys
-if sys.version_info >= (3, 10) and os.path.exists(os.environ.get({job!r}, "")):
-    spec = importlib.util.spec_from_file_location({package!r}, {init!r})
-    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(spec.name + ".boot").install()
-rest = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
-spec = importlib.machinery.PathFinder.find_spec("sitecustomize", rest)
-if spec:
-    spec.loader.exec_module(importlib.util.module_from_spec(spec))
-"""
-_PYTEST_PLUGIN = f"{PACKAGE}_pytest"
-_PYTEST_SCRIPT = f"""\
-import sys
-if {PACKAGE!r} in sys.modules:
-    from {PACKAGE}.pytest_plugin import *
-"""
-_DRIVE = f"import sys; del sys.path[0]; from {PACKAGE}.drive import main; main()"
+from jaxlint.verify.worker.protocol import COMMAND, Event, Job, Task
 
 
 class Setup(NamedTuple):
@@ -68,12 +47,7 @@ class Runner:
         self._references: list[
             tuple[Mapping[str, bytes], dict[tuple[str, str], float], list[Event]]
         ] = []
-        self._boot = os.path.join(setup.scratch, "boot")
-        os.mkdir(self._boot)
-        init = os.path.join(_WORKER, "__init__.py")
-        script = _SITECUSTOMIZE.format(job=protocol.JOB, package=PACKAGE, init=init)
-        _write(os.path.join(self._boot, "sitecustomize.py"), script)
-        _write(os.path.join(self._boot, f"{_PYTEST_PLUGIN}.py"), _PYTEST_SCRIPT)
+        self._boot = bootstrap.prepare(setup.scratch)
 
     def jitted(
         self, subjects: Sequence[plan.Subject], contents: Mapping[str, bytes], *, snapshots: bool
@@ -141,7 +115,7 @@ class Runner:
         request, answer = (os.path.join(self._setup.scratch, n) for n in ("pairs", "verdicts"))
         _write(request, json.dumps(pairs))
         done = subprocess.run(
-            [self._setup.python, os.path.join(_WORKER, "compare.py"), request, answer],
+            [self._setup.python, os.path.join(bootstrap.WORKER, "compare.py"), request, answer],
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
@@ -222,7 +196,7 @@ class Runner:
                 if not rest and (events or not left):
                     return events
             own: Job = {**job, "module": module, "tasks": [first, *rest]}
-            ending = self._launch([self._setup.python, "-c", _DRIVE], own, module)
+            ending = self._launch([self._setup.python, "-c", bootstrap.DRIVE], own, module)
             begun = [event["task"] for event in ending.events if event["kind"] == "begin"]
             ended = [event["task"] for event in ending.events if event["kind"] == "end"]
             if not begun and ending.status is not None:
@@ -254,7 +228,7 @@ class Runner:
         ending = process.run(
             command,
             cwd=self._folder(job["copy"], command),
-            env=self._environment(path),
+            env=bootstrap.environment(self._boot, self._setup.python, path),
             journals=output,
             timeout=setup.timeout,
             on_event=on_event,
@@ -262,7 +236,7 @@ class Runner:
         for event in ending.events:
             if event["kind"] == "broken" and job["module"]:
                 raise process.no_jax(setup.python, f"cannot import JAX ({event['reason']})")
-        return ending._replace(events=_settled(ending.events))
+        return ending._replace(events=settled(ending.events))
 
     def _folder(self, copy: str, command: list[str] | str) -> str:
         """Where to start: the copy's counterpart of where the user is, if it has one."""
@@ -277,33 +251,6 @@ class Runner:
         local = [word for word in command.split() if not os.path.isabs(word) and word != "."]
         return here if any(map(os.path.exists, local)) else copy
 
-    def _environment(self, job: str) -> dict[str, str]:
-        env = dict(os.environ)
-        env.pop("JAX_DISABLE_JIT", None)
-        env[protocol.JOB] = job
-        for name, first, separator in (
-            ("PYTHONPATH", self._boot, os.pathsep),
-            ("PATH", os.path.dirname(self._setup.python), os.pathsep),
-            ("PYTEST_PLUGINS", _PYTEST_PLUGIN, ","),
-        ):
-            env[name] = separator.join(filter(None, [first, env.get(name)]))
-        env["MPLBACKEND"] = "agg"
-        env.setdefault("PYTHONHASHSEED", "0")
-        env.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-        return env
-
-
-def is_reached(target: Target, events: Sequence[Event]) -> bool:
-    """Whether the function has compiled, or has raised on arguments that the project gave it."""
-    return any(
-        protocol.matches(target, function)
-        for event in events
-        if event["kind"] == "compiled"
-        or (event["kind"] == "call" and "fault" in event and not event.get("doubt"))
-        if "caught" not in event
-        for function in [event["function"], *event["inner"]]
-    )
-
 
 def _lost(task: str, ending: process.Ending, timeout: float) -> Event:
     return {
@@ -313,37 +260,6 @@ def _lost(task: str, ending: process.Ending, timeout: float) -> Event:
         "reason": ending.describe(timeout),
         "timed_out": ending.status is None,
     }
-
-
-def interrupted(events: Sequence[Event], lost: int) -> Function | None:
-    """The function that was being called when the process at this event was lost."""
-    task, steps = events[lost]["task"], ("enter", "call", "compiled")
-    own = [event for event in events[:lost] if event["task"] == task and event["kind"] in steps]
-    return own[-1]["function"] if own and own[-1]["kind"] == "enter" else None
-
-
-def breakdowns(events: Sequence[Event]) -> list[int]:
-    """Where the program went wrong, other than by a call that raised or by being endless."""
-    return [
-        position
-        for position, event in enumerate(events)
-        if event["kind"] in ("fault", "lost")
-        if not event.get("timed_out") or interrupted(events, position)
-    ]
-
-
-def _settled(events: Sequence[Event]) -> list[Event]:
-    """A fault is written before the retry without jit, and again after it. Keep the later."""
-    return [
-        event
-        for event, after in zip(events, [*events[1:], None], strict=False)
-        if not (
-            event["kind"] == "call"
-            and "fault" in event
-            and after
-            and all(after.get(key) == event.get(key) for key in ("kind", "fault", "index", "task"))
-        )
-    ]
 
 
 def _write(path: str, text: str) -> None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jaxlint.diagnostics import Finding, Note, Span
+from jaxlint.verify.journals import interrupted
 from jaxlint.verify.places import Places
 from jaxlint.verify.plan import Subject
 from jaxlint.verify.results import Result, Status
-from jaxlint.verify.trial import Trial, interrupted
+from jaxlint.verify.trial import Trial
 from jaxlint.verify.worker.protocol import (
     COMMAND,
     Event,

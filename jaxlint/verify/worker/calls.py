@@ -19,7 +19,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from . import devices, faults, journal, reference, snapshots
+from . import catching, devices, faults, journal, reference, snapshots
 from .journal import job
 from .protocol import COMMAND, Event, Function, Line, names_a_tracer
 
@@ -212,7 +212,7 @@ def _failed(
     key = key_of(call.function)
     event["fault"] = faults.describe(error, caller)
     event["inner"] = [function for raised, function in call.raised if raised is error]
-    caught = faults.catcher(error, caller)
+    caught = catching.catcher(error, caller)
     if caught:
         event["caught"] = caught
     elif journal.held is None:

@@ -24,6 +24,8 @@ from .protocol import NOTEBOOK_CODE, Target, Task, matches
 # second figure of each pair while some function that it was run for has not been reached.
 _IDLE_CALLS = (100, 10_000)
 _IDLE_SECONDS = (5.0, 15.0)
+# Modules that ran at least in part, which Python forgets when their import raises.
+_loaded: dict[str, ModuleType] = {}
 
 
 def main() -> None:
@@ -61,10 +63,6 @@ def main() -> None:
         calls.compile_deferred()
     # The program's threads and exit handlers are not waited for.
     os._exit(0)
-
-
-# Modules that ran at least in part, which Python forgets when their import raises.
-_loaded: dict[str, ModuleType] = {}
 
 
 def _module_name(path: str) -> str:

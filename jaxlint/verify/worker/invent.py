@@ -14,9 +14,10 @@ import jax
 import numpy as np
 
 from . import calls, faults, guesses, identity, journal, patches
-from .guesses import SIZE, Options, Spec
+from .guesses import Options
 from .journal import job
 from .protocol import Event, Task, matches, names_a_tracer
+from .specs import SIZE, Spec, make
 
 _SHAPES: tuple[list[int], ...] = ([SIZE], [SIZE, SIZE], [], [SIZE] * 3, [3], [2], [SIZE] * 4)
 _MOST_TRIES = 40
@@ -174,7 +175,7 @@ def _try(site: _Site, recipe: dict[str, Any], seed: int) -> list[Event]:
         random = np.random.default_rng(seed)
         values = dict(site.known)
         for name, spec in recipe["values"].items():
-            values[name] = guesses.make(spec, recipe["shape"], site.namespace, random)
+            values[name] = make(spec, recipe["shape"], site.namespace, random)
         site.function(*[values.pop(name) for name in site.positional], **values)
     except calls.Stop:
         pass
