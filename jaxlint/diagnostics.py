@@ -1,7 +1,5 @@
 """What jaxlint reports: findings, their places and their fixes."""
 
-from __future__ import annotations
-
 import ast
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """The outcome of linting some files."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from jaxlint.diagnostics import Finding, Note, Span

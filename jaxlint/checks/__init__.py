@@ -46,18 +46,16 @@ RULES = {
 
 def judge(event: Event) -> tuple[str, Draft] | None:
     """The rule that an event breaks, and its wording."""
-    for code, check in _checks():
-        draft = check(event)
+    for code, name in RULES.items():
+        # Reading files and verification report their own findings.
+        draft = None if code[3] in "09" else _check(name)(event)
         if draft is not None:
             return code, draft
     return None
 
 
 @cache
-def _checks() -> list[tuple[str, Callable[[Event], Draft | None]]]:
-    # Reading files and verification report their own findings.
-    return [
-        (code, import_module(f"{__name__}.{name.replace('-', '_')}").check)
-        for code, name in RULES.items()
-        if code[3] not in "09"
-    ]
+def _check(name: str) -> Callable[[Event], Draft | None]:
+    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    check: Callable[[Event], Draft | None] = module.check
+    return check

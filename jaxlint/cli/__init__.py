@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 import sys
 
@@ -14,6 +15,8 @@ _INTERRUPTED = 130
 
 
 def main() -> NoReturn:
+    # Loading and linting make little garbage, and many objects to search for it.
+    gc.disable()
     try:
         # Imported here, so that an early Ctrl-C is as quiet as a late one.
         from jaxlint.cli.command import Command

@@ -55,6 +55,7 @@ class Command:
         if given.lsp:
             from jaxlint.lsp import serve
 
+            gc.enable()
             return serve(arguments.flags(given))
         return self._check(given)
 
@@ -66,8 +67,8 @@ class Command:
         options = groups[0].options
         if given.verify:
             _interrupt_on_termination()
-        elif not any(group.options.fix for group in groups):
-            gc.disable()  # A plain lint makes little garbage, and many objects to search for it.
+        if given.verify or any(group.options.fix for group in groups):
+            gc.enable()
 
         from jaxlint.cli.run import Run, Verifying
 

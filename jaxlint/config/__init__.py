@@ -1,7 +1,5 @@
 """Settings: what decides the findings, and what the command does with them."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from jaxlint.config.patterns import matches

@@ -43,10 +43,10 @@ MAX_RECURSION, MAX_NAMESAKES = 3, 8
 
 def call(callee: Value, site: Call) -> Value:
     run = site.frame.run
-    if isinstance(callee, Function):
-        return _call_function(callee, site)
-    if isinstance(callee, (External, Wrap)):
+    if type(callee) is External or type(callee) is Wrap:
         return run.library.call(callee, site)
+    if type(callee) is Function:
+        return _call_function(callee, site)
     if isinstance(callee, Partial):
         return _call_partial(callee, site)
     if isinstance(callee, Native):

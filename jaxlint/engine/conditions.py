@@ -38,9 +38,7 @@ from jaxlint.values import (
     Wrap,
 )
 
-_TRACING_WORDS = re.compile(
-    r"jit|eager|concrete|trac(er|ing|ed)|compil|numpy|jax|unroll", re.IGNORECASE
-)
+_TRACING_WORDS = r"jit|eager|concrete|trac(er|ing|ed)|compil|numpy|jax|unroll"
 _CONTAINER_METHODS = frozenset({"items", "keys", "values", "get", "pop", "append", "update"})
 
 
@@ -177,7 +175,7 @@ def _asks_about_tracing(node: ast.expr) -> bool:
 
 @lru_cache(maxsize=4096)
 def _names_tracing(name: str) -> bool:
-    return _TRACING_WORDS.search(name) is not None
+    return re.search(_TRACING_WORDS, name.lower()) is not None
 
 
 def _test_all(frame: Frame, node: ast.BoolOp, use: Use) -> tuple[bool | None, Value]:

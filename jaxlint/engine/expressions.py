@@ -33,6 +33,7 @@ from jaxlint.values import (
     Array,
     Const,
     Dict,
+    External,
     Function,
     FunctionNode,
     Host,
@@ -60,7 +61,10 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 @evaluates(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return objects.get(frame, node, frame.eval(node.value), node.attr)
+    value = frame.eval(node.value)
+    # Most attributes are a library's members, which have been looked up before.
+    member = frame.run.members.get((value, node.attr)) if type(value) is External else None
+    return member or objects.get(frame, node, value, node.attr)
 
 
 @evaluates(ast.Subscript)
@@ -79,7 +83,7 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     callee = frame.eval(node.func)
     site = Call(frame, node, [])
     for argument in node.args:
-        if isinstance(argument, ast.Starred):
+        if type(argument) is ast.Starred:
             items = iterate(frame, argument, frame.eval(argument.value))
             if site.rest is None:
                 site.args += items.items

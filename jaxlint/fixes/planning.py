@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import ast
-import io
 import os
 import re
-import tokenize
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -204,6 +202,9 @@ def _lost_comments(old: str, new: str) -> list[str]:
 
 
 def _comments(text: str) -> Counter[str]:
+    import io
+    import tokenize
+
     # Inside parentheses, indentation means nothing.
     tokens = tokenize.generate_tokens(io.StringIO(f"({text}\n)").readline)
     try:

@@ -27,8 +27,8 @@ from jaxlint.values import (
     Wrap,
 )
 
-ARRAY_TYPE = re.compile(r"Array|ndarray|Tensor|PyTree|\b(Float|Int|Bool|Shaped|Num|Real)\w*\[")
-UNHASHABLE_TYPE = re.compile(r"^(list|List|dict|Dict|set|Set)\b")
+ARRAY_TYPE = r"Array|ndarray|Tensor|PyTree|\b(Float|Int|Bool|Shaped|Num|Real)\w*\["
+UNHASHABLE_TYPE = r"^(list|List|dict|Dict|set|Set)\b"
 PLAIN_TYPES = syntax.words(
     "bool int str float None Optional Union Literal tuple Tuple Static typing"
 )
@@ -145,7 +145,7 @@ class Statics:
         if isinstance(default, ast.Constant) and isinstance(default.value, bool | str):
             return
         function = re.match(r"\W*(\w+\[)?(\w+\.)*Callable", annotation)
-        if not function and (ARRAY_TYPE.search(annotation) or UNHASHABLE_TYPE.match(annotation)):
+        if not function and re.search(f"{ARRAY_TYPE}|{UNHASHABLE_TYPE}", annotation):
             raise Decline
         if not seen and not annotation and default is None:
             if demand is Demand.DATA or (node and self._used_as_array(node, demand)):

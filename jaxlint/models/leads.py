@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import string
 from collections.abc import Iterable
 
 from jaxlint.engine.state import Lead
@@ -26,9 +25,9 @@ _SPELLINGS = {"map": "lax.map", "optx": "optx.", "optimistix": "optimistix.", "j
 _SUSPECTS = _TRANSFORMS.union(_SPELLINGS)
 # What stands before a transform that is not called: it is a decorator, an argument or an attribute.
 _NAMING = ("@", "partial(", "jax.", "nnx.", "nn.", "api.", "jnp.")
-_PUNCTUATION = string.punctuation.replace("_", "")
+_PUNCTUATION = r"""!"#$%&'()*+,-./:;<=>?@[\]^`{|}~"""
 _WORDS_ALONE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
-_ITEM_ASSIGNMENT = re.compile(r"\b(\w+)\[.*\] *[-+*/]?=[^=]")
+_ITEM_ASSIGNMENT = r"\b(\w+)\[.*\] *[-+*/]?=[^=]"
 
 
 class Leads:
@@ -84,5 +83,5 @@ def _first_row(node: FunctionNode) -> int:
 def _assigns_to_an_array(code: str) -> bool:
     if "np." not in code or ("] =" not in code and "]=" not in code and "] +=" not in code):
         return False
-    names = set(_ITEM_ASSIGNMENT.findall(code))
+    names = set(re.findall(_ITEM_ASSIGNMENT, code))
     return any(f"{name} = {prefix}" in code for name in names for prefix in ("jnp.", "np.", "jax."))

@@ -76,16 +76,13 @@ class Models:
         return private_names.public(module, name) if "_src" in module else None
 
     def replacement(self, function: Function) -> Value | None:
-        if function.name not in self._wrapper_words:
-            plain = function.scope.parent is None and not getattr(
-                function.node, "decorator_list", ()
-            )
-            return (
-                self.exported(function.site.path, function.name)
-                if plain and not function.owner
-                else None
-            )
-        stem = function.site.path.removesuffix(".py").removesuffix("/__init__").replace("\\", "/")
+        path = function.scope.module.path
+        if not self._wrappers or function.name not in self._wrapper_words:
+            if "_src" not in path or function.scope.parent or function.owner:
+                return None
+            decorated = getattr(function.node, "decorator_list", ())
+            return None if decorated else private_names.public(path, function.name)
+        stem = path.removesuffix(".py").removesuffix("/__init__").replace("\\", "/")
         for name in self._wrappers:
             module, _, word = name.rpartition(".")
             # A package may export what one of its modules defines.
@@ -94,9 +91,9 @@ class Models:
         return None
 
     def call(self, callee: Value, call: Call) -> Value:
-        if isinstance(callee, Wrap):
+        if type(callee) is Wrap:
             return crossing.call_wrap(callee, call)
-        assert isinstance(callee, External)
+        assert type(callee) is External
         model = registry.handler(callee.name)
         if model is None:
             return calls.unfollowed(call)

@@ -5,8 +5,6 @@ to its rows, oldest first. A row leaves out the fields that have their default, 
 `releases` (first and last probed) that it describes unless it describes them all.
 """
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from typing import Any, NamedTuple
