@@ -166,7 +166,7 @@ class Seq(Mutable):
     If its length is unknown, `items` is empty and `rest` stands for any element.
     """
 
-    __slots__ = ("items", "nesting", "rest", "type")
+    __slots__ = ("items", "rest", "type")
 
     def __init__(
         self, type: str, items: list[Value], rest: Value | None = None, born: int = 0
@@ -175,8 +175,6 @@ class Seq(Mutable):
         self.items = items
         self.rest = rest
         self.born = born
-        # How many displays deep it is.
-        self.nesting = 0
 
     @property
     def members(self) -> list[Value]:
@@ -193,6 +191,12 @@ class Dict(Mutable):
         self.entries = entries
         self.rest = rest
         self.born = born
+
+    @property
+    def members(self) -> list[Value]:
+        """The values that are known, and the one that stands for the others."""
+        known = list(self.entries.values())
+        return known if self.rest is None else [*known, self.rest]
 
 
 class Slice(Value):

@@ -1,22 +1,53 @@
-"""Room on Python's stack. Following a call takes some twenty frames of the interpreter's own."""
+"""Room on the stack. Following a call takes some twenty frames of the interpreter's own."""
 
 from __future__ import annotations
 
+import _thread
 import sys
 from collections.abc import Callable
 
 _RECURSION_LIMIT = 40_000
+# Python 3.11 crashes if its C stack runs out before that limit. Only what is used takes memory.
+_STACK_BYTES = 64 << 20
 # Just over half of a 512 kB chunk, in words.
 _FRAME_SIZE = 33_000
 
 
 def with_headroom(action: Callable[[], None]) -> None:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    """Run an action on a thread with a large stack, and wait for it."""
+    errors: list[BaseException] = []
+    finished = _thread.allocate_lock()
+    finished.acquire()
+
+    def run() -> None:
+        limit = sys.getrecursionlimit()
+        try:
+            sys.setrecursionlimit(_RECURSION_LIMIT)
+            _in_a_large_chunk(action)
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            sys.setrecursionlimit(limit)
+            finished.release()
+
+    if not _start(run):
+        # With the usual limit, deep roots stop early and are named as such.
+        action()
+        return
+    finished.acquire()
+    if errors:
+        raise errors.pop()
+
+
+def _start(run: Callable[[], None]) -> bool:
+    usual = _thread.stack_size(_STACK_BYTES)
     try:
-        _in_a_large_chunk(action)
+        _thread.start_new_thread(run, ())
+    except RuntimeError:
+        return False
     finally:
-        sys.setrecursionlimit(limit)
+        _thread.stack_size(usual)
+    return True
 
 
 def _in_a_large_chunk(action: Callable[[], None]) -> None:

@@ -11,13 +11,13 @@ from jaxlint.engine.frame import Call, Frame, evaluates
 from jaxlint.engine.heap import append, loosen
 from jaxlint.engine.items import get_item, iterate
 from jaxlint.engine.lattice import (
-    MAX_NESTING,
     NO_KEY,
     element,
     first_tracer,
     join,
     join_all,
     key_of,
+    storable,
     without_none,
 )
 from jaxlint.engine.modules import bind, lookup
@@ -186,14 +186,10 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
         if isinstance(item, ast.Starred):
             extend(frame, None, result, iterate(frame, item, frame.eval(item.value)))
         elif result.rest is None:
-            result.items.append(frame.eval(item))
+            result.items.append(storable(frame.eval(item)))
         else:
-            loosen(result, frame.eval(item))
-    for inner in result.items:
-        if isinstance(inner, Seq):
-            result.nesting = max(result.nesting, inner.nesting + 1)
-    # Repeating `t = (t, t)` would give a value that takes forever to look through.
-    return result if result.nesting <= MAX_NESTING else UNKNOWN
+            loosen(result, storable(frame.eval(item)))
+    return result
 
 
 def extend(frame: Frame, node: ast.AST | None, target: Seq, more: Seq) -> None:
@@ -211,7 +207,7 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
     result = frame.dict({})
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key = None if key_node is None else frame.eval(key_node)
-        value = frame.eval(value_node)
+        value = storable(frame.eval(value_node))
         if key is not None and key_of(key) is not NO_KEY:
             result.entries[key_of(key)] = value
         elif key is not None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from jaxlint.engine.exceptions import LEAK_ERROR, ancestors
+from jaxlint.engine.lattice import storable
 from jaxlint.engine.state import OutOfBudget, Run
 from jaxlint.events import Escaped, Event, NeededConcrete, Use
 from jaxlint.values import (
@@ -94,7 +95,7 @@ class Frame:
         return Site(self.scope.module.path, node)
 
     def seq(self, type: str, items: list[Value], rest: Value | None = None) -> Seq:
-        return Seq(type, items, rest, self.run.clock)
+        return Seq(type, items and list(map(storable, items)), rest, self.run.clock)
 
     def dict(self, entries: dict[Any, Value], rest: Value | None = None) -> Dict:
         return Dict(entries, rest, self.run.clock)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.frame import Frame
-from jaxlint.engine.lattice import NO_KEY, element, join, key_of, tracers_in
+from jaxlint.engine.lattice import NO_KEY, element, join, key_of, storable, tracers_in
 from jaxlint.events import Escaped, Event
 from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Value
 
@@ -56,7 +56,7 @@ def put(
 
 
 def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Value) -> None:
-    certain = touch(frame, node, target, value)
+    certain, value = touch(frame, node, target, value), storable(value, target)
     known = key_of(key)
     if known is NO_KEY:
         target.entries = {k: join(old, value) for k, old in target.entries.items()}
@@ -71,7 +71,8 @@ def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Valu
 
 
 def append(frame: Frame, node: ast.AST | None, target: Seq, value: Value) -> None:
-    if touch(frame, node, target, value) and target.rest is None and len(target.items) < MAX_ITEMS:
+    certain, value = touch(frame, node, target, value), storable(value, target)
+    if certain and target.rest is None and len(target.items) < MAX_ITEMS:
         target.items.append(value)
     else:
         loosen(target, value)

@@ -19,6 +19,7 @@ from jaxlint.engine.lattice import (
     join,
     join_all,
     key_of,
+    storable,
     without_none,
 )
 from jaxlint.events import Use
@@ -93,7 +94,7 @@ def set_item(frame: Frame, node: ast.Subscript, target: Value, index: Value, val
         _require_integer(frame, node, index)
         # A model's "tuple" of results may be the fresh list that the real function returns.
         certain = touch(frame, node if target.type == "list" else None, target, value)
-        position = constant(index)
+        position, value = constant(index), storable(value, target)
         if isinstance(position, int) and -len(target.items) <= position < len(target.items):
             target.items[position] = value if certain else join(target.items[position], value)
         elif isinstance(index, Slice):

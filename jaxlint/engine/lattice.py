@@ -29,6 +29,8 @@ from jaxlint.values import (
 
 MAX_OPTIONS = 12
 MAX_NESTING = 6
+# The values within one element of a container, however deep.
+MAX_PARTS = 1_000
 NUMERIC = frozenset({"bool", "int", "float", "number", "complex"})
 # What `key_of` gives for a value that cannot be told from others.
 NO_KEY = object()
@@ -120,8 +122,25 @@ def key_of(value: Value) -> Any:
 
 def element(value: Seq | Dict) -> Value:
     """A value that stands for any element."""
-    known = value.items if isinstance(value, Seq) else list(value.entries.values())
-    return join_all(known if value.rest is None else [*known, value.rest])
+    return join_all(value.members)
+
+
+def storable(value: Value, target: Seq | Dict | None = None) -> Value:
+    """A value as a container may hold it: unknown, if it would take for ever to look through.
+
+    That is so if it holds the container itself, or after many lines such as `t = (t, t)`.
+    """
+    if type(value) not in (Seq, Dict, Union):
+        return value
+    parts = [value]
+    for part in parts:
+        if isinstance(part, (Seq, Dict)):
+            parts += part.members
+        elif isinstance(part, Union):
+            parts += part.options
+        if part is target or len(parts) > MAX_PARTS:
+            return UNKNOWN
+    return value
 
 
 def tracers_in(value: Value, objects: bool = False, depth: int = 0) -> Iterator[Tracer]:
@@ -129,18 +148,14 @@ def tracers_in(value: Value, objects: bool = False, depth: int = 0) -> Iterator[
     if isinstance(value, Tracer):
         yield value
     elif depth < MAX_NESTING:
-        parts: Iterable[Value | None]
-        if isinstance(value, Seq):
+        if isinstance(value, (Seq, Dict)):
             parts = value.members
-        elif isinstance(value, Dict):
-            parts = (*value.entries.values(), value.rest)
         elif objects and isinstance(value, Instance):
             parts, depth = list(value.fields.values()), depth + 2
         else:
             return
         for part in parts:
-            if part is not None:
-                yield from tracers_in(part, objects, depth + 1)
+            yield from tracers_in(part, objects, depth + 1)
 
 
 def first_tracer(value: Value, kinds: int = -1) -> Tracer | None:

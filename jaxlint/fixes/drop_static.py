@@ -56,10 +56,8 @@ def _trace_array(event: BadArgument, plan: Plan) -> None:
 def _check_traceable(plan: Plan, value: Value, depth: int = 0) -> None:
     for one in kinds.options(value):
         parts: list[Value] = []
-        if isinstance(one, Seq) and one.type in ("tuple", "list"):
+        if isinstance(one, Dict) or (isinstance(one, Seq) and one.type in ("tuple", "list")):
             parts = one.members
-        elif isinstance(one, Dict):
-            parts = [*one.entries.values(), *filter(None, [one.rest])]
         elif isinstance(one, Instance) and _is_pytree(one):
             parts = list(one.fields.values())
         elif isinstance(one, Unknown):

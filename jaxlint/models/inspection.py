@@ -8,7 +8,7 @@ from jaxlint.engine import parameters
 from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import put
 from jaxlint.engine.lattice import constant
-from jaxlint.models.registry import CONSTANTS, made, model
+from jaxlint.models.registry import CONSTANTS, is_a, made, model
 from jaxlint.models.signatures import underlying
 from jaxlint.values import (
     NONE,
@@ -70,9 +70,10 @@ def _signature(call: Call) -> Value:
 @model("inspect.Signature.bind")
 def _bind(call: Call) -> Value:
     signature = call.arg(0)
-    assert isinstance(signature, Instance)
+    if not isinstance(signature, Instance) or not is_a(signature, "inspect.Signature"):
+        return UNKNOWN
     function = signature.fields.get("function")
-    if not isinstance(function, Function) or constant(signature.fields["skipped"]):
+    if not isinstance(function, Function) or constant(signature.fields.get("skipped")):
         return UNKNOWN
     site = call.with_args(call.args[1:])
     everything = parameters.bind(function, site)
@@ -92,6 +93,7 @@ def _bind(call: Call) -> Value:
 @model("inspect.BoundArguments.apply_defaults")
 def _apply_defaults(call: Call) -> Value:
     bound = call.arg(0)
-    if isinstance(bound, Instance):
-        put(call.frame, None, bound, bound.fields, "arguments", bound.fields["everything"])
+    if isinstance(bound, Instance) and is_a(bound, "inspect.BoundArguments"):
+        everything = bound.fields.get("everything", UNKNOWN)
+        put(call.frame, None, bound, bound.fields, "arguments", everything)
     return NONE

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jaxlint.engine import objects, parameters
 from jaxlint.engine.frame import Frame
-from jaxlint.engine.lattice import constant, is_none
+from jaxlint.engine.lattice import MAX_NESTING, constant, is_none
 from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import hints
 from jaxlint.models.records import fields_of
@@ -121,7 +121,7 @@ def _has_parameter(wrap: Wrap, function: Function, skipped: int, item: object) -
 
 def unhashable(frame: Frame, value: Value, path: str = "") -> tuple[Value, str] | None:
     """The part of a value that cannot be hashed, and the way to it."""
-    if len(path) > 60:
+    if path.count(".") + path.count("[") > MAX_NESTING:
         return None
     if isinstance(value, Array):
         is_scalar = value.numpy and not value.shape and not value.constructed

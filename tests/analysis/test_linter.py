@@ -4,6 +4,7 @@ import pytest
 from analysis_support import PRELUDE, lint, places, write
 
 from jaxlint.api import jobs, processes, repairs
+from jaxlint.api.headroom import with_headroom
 from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
@@ -142,12 +143,35 @@ def test_several_processes_find_what_one_does(tmp_path, monkeypatch, start):
     assert len(delivered) == 2
 
 
-def test_values_that_double_on_every_line_stay_small(tmp_path):
-    doubling = "    t, b, s, n = (t, t), b + b, s + s, n * n\n" * 80
-    start = "@jax.jit\ndef f(x):\n    t, b, s, n = x, b'a', 'a', 3\n"
-    code = f"{start}{doubling}    return jnp.array(t), int(x)\n"
-    write(tmp_path, {"main.py": PRELUDE + code})
-    assert [finding.code for finding in lint(tmp_path).findings] == ["JAX103"]
+@pytest.mark.parametrize(
+    "knot",
+    [
+        "for _ in 'a':\n" + "        t, b, s, n = (t, t), b + b, s + s, n * n\n" * 80,
+        "t = {'a': t, 'b': t}; " * 80,
+        "t = (lambda *parts: parts)(t, t); " * 80,
+        "t = Pair(t, t); " * 80,
+        "t = [t]; t.append(t)",
+        "t = [t, t]; t[0] = (t, t)",
+        "t = {'a': t}; t['b'] = [t]",
+    ],
+    ids=["tuples", "dicts", "arguments", "records", "appended", "assigned", "keyed"],
+)
+def test_values_that_double_or_hold_themselves_stay_small(tmp_path, knot):
+    start = "import collections\nPair = collections.namedtuple('Pair', 'a b')\n"
+    start += "@jax.jit\ndef f(x):\n    t, b, s, n = 1, b'a', 'a', 3\n"
+    uses = "jnp.array(t), t == t, jax.jit(lambda v: 0, static_argnums=0)(t), int(x)"
+    write(tmp_path, {"main.py": f"{PRELUDE}{start}    {knot}\n    return {uses}\n"})
+    report = lint(tmp_path)
+    assert "JAX103" in [finding.code for finding in report.findings]
+    assert report.exhausted == []
+
+
+def test_endless_recursion_through_c_raises_and_does_not_crash():
+    def descend():
+        return tuple(descend() for _ in "a")
+
+    with pytest.raises(RecursionError):
+        with_headroom(descend)
 
 
 def test_a_file_that_cannot_reach_jax_is_checked_without_a_tree(tmp_path, monkeypatch):
