@@ -164,6 +164,8 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
     if numpy:
         load("numpy")
         return Partial(external(f"numpy.ndarray.{name}"), [value], {}, "method")
+    if name == "copy" and isinstance(value, Tracer) and value.opaque:
+        return Native(lambda call: value.like(value.dtype, value.shape, opaque=True))
     load("jax")
     if name in _SPECIAL_METHODS or jax_function(f"jax.Array.{name}") is not None:
         return Partial(external(f"jax.Array.{name}"), [value], {}, "method")

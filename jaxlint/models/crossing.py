@@ -19,13 +19,17 @@ from jaxlint.models.roles import (
 )
 from jaxlint.models.signatures import free_names, underlying
 from jaxlint.models.tracing import check_result, lower
+from jaxlint.models.trees import map_tree
 from jaxlint.values import (
     STAGED,
     UNKNOWN,
     Confidence,
+    Dict,
     Function,
+    Instance,
     Native,
     Partial,
+    Seq,
     Trace,
     Value,
     Wrap,
@@ -112,10 +116,25 @@ def wrap_attribute(wrap: Wrap, name: str) -> Value:
     return wrap.inner if name == "__wrapped__" else UNKNOWN
 
 
+def by_shape(call: Call) -> Call:
+    """A call that traces and does not run, for which any `shape` and `dtype` make an array."""
+
+    def leaf(value: Value, path: str) -> Value:
+        described = isinstance(value, Instance) and {"shape", "dtype"} <= value.fields.keys()
+        return UNKNOWN if described else value
+
+    def tree(value: Value) -> Value:
+        plain = not isinstance(value, (Seq, Dict))
+        return leaf(value, "") if plain else map_tree(call.frame, call.node, value, leaf)
+
+    kwargs = {name: tree(value) for name, value in call.kwargs.items()}
+    return type(call)(call.frame, call.node, [*map(tree, call.args)], kwargs, call.rest, call.more)
+
+
 def _lowered(wrap: Wrap, call: Call) -> Value:
     run = call.frame.run
     before, run.context = run.context, run.context._replace(jit_disabled=False)
-    call_wrap(wrap, call)
+    call_wrap(wrap, by_shape(call))
     run.context = before
     return UNKNOWN
 

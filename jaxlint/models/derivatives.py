@@ -56,7 +56,9 @@ def argnums_roles(traced: Role) -> Callable[[Wrap], Roles]:
 
 def gradient(wrap: Wrap, call: Call, result: Value) -> Value:
     """What `grad` returns, or `value_and_grad` or a Jacobian."""
-    inputs = [tracer for value in call.values for tracer in tracers_in(value, objects=True)]
+    given = (tracer for value in call.values for tracer in tracers_in(value, objects=True))
+    # What the function has stored in its arguments is no input.
+    inputs = [tracer for tracer in given if not tracer.trace.finished]
     inputs += tracers_in(result)
     keeps_shape = wrap.transform.endswith("grad")
 

@@ -12,10 +12,12 @@ from jaxlint.models.roles import (
     Role,
     Transform,
 )
+from jaxlint.models.shapes import dtype_of
 from jaxlint.models.signatures import parameter
 from jaxlint.models.tracing import lift
 from jaxlint.models.trees import map_tree
 from jaxlint.values import (
+    DIFFERENTIATED,
     UNKNOWN,
     UNSUPPLIED,
     Array,
@@ -79,13 +81,12 @@ class Entry:
                 else culprit.confidence
             )
         elif value is not argument.value or getattr(culprit, "guessed", False) or _is_guess(value):
-            sure = (
-                Confidence.ASSUMED
-                if argument.name == "self" and culprit is value
-                else Confidence.GUARDED
-                if isinstance(culprit, (Seq, Dict)) or path
-                else Confidence.LATENT
-            )
+            if argument.name == "self" and culprit is value:
+                sure = Confidence.ASSUMED
+            elif isinstance(culprit, (Seq, Dict)) or path:
+                sure = Confidence.GUARDED
+            else:
+                sure = Confidence.LATENT
         self._refuse(argument, Refusal.UNHASHABLE, culprit, "ValueError", path, sure)
         return UNKNOWN if isinstance(value, (Tracer, Array)) else value
 
@@ -133,6 +134,9 @@ class Entry:
                 frame.use_leaked(node, given)
             if role is Role.ARRAYS and not isinstance(given, (Tracer, Array)):
                 return UNKNOWN if unsure or given is UNSUPPLIED else given
+            if self._trace.kind == DIFFERENTIATED and dtype_of(given) in ("int", "bool"):
+                # It has no derivative, and so gets no tracer.
+                return given
             whole = not path and (
                 value is argument.value or not isinstance(value, (Seq, Dict, Instance))
             )

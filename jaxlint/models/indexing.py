@@ -63,6 +63,9 @@ def subscript(
     if isinstance(value, Array) and value.numpy:
         if not _check_host_index(frame, node, index):
             return Array(True, value.dtype, shape)
+    elif host_type(index) == "str":
+        # No JAX array takes a key, so what was taken for one is a dict.
+        return value.as_tree() if isinstance(value, Tracer) else UNKNOWN
     elif isinstance(value, Tracer) and value.opaque and isinstance(index, (Const, Host, Unknown)):
         # It may be a dict or a list, so no JAX operation need have happened.
         return value.as_tree()
@@ -91,6 +94,8 @@ def store(
         if not _check_host_index(frame, node, index) and tracer is not None:
             single = shapes.indexed(target.shape, index) == ()
             frame.need(node, tracer, Use.NUMPY_STORE, None, "ValueError" if single else ARRAY_ERROR)
+        return
+    if host_type(index) == "str":
         return
     event = ItemAssigned(target)
     if isinstance(target, Array):

@@ -8,7 +8,19 @@ from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import call_wrap, make_wrap
 from jaxlint.models.registry import ALIASES, MODULES, made, model, under
 from jaxlint.models.roles import TRANSFORMS, Role, Transform, always
-from jaxlint.values import BATCHED, NONE, STAGED, UNKNOWN, Instance, Seq, Tracer, Value, Wrap
+from jaxlint.values import (
+    BATCHED,
+    NONE,
+    STAGED,
+    UNKNOWN,
+    Dict,
+    Instance,
+    Seq,
+    Tracer,
+    Unknown,
+    Value,
+    Wrap,
+)
 
 INFER = "numpyro.infer"
 _KERNELS = under(INFER, "NUTS HMC SA BarkerMH")
@@ -36,7 +48,10 @@ def _param(call: Call) -> Value:
     trace = call.frame.run.context.trace
     # A sampler leaves parameters at their initial values.
     fitted = trace is not None and trace.wrap.transform.endswith("SVI")
-    return derive(call.frame, call.node, call.name, [UNKNOWN]) if fitted else UNKNOWN
+    value = derive(call.frame, call.node, call.name, [UNKNOWN]) if fitted else UNKNOWN
+    # A parameter may be any pytree, such as a network's weights.
+    is_tree = isinstance(call.arg(1, "init_value"), (Unknown, Dict, Seq, Instance))
+    return value.as_tree() if isinstance(value, Tracer) and is_tree else value
 
 
 @model("numpyro.deterministic")

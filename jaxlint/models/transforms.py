@@ -9,7 +9,7 @@ from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant, from_constant, is_none
 from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import shapes, statics
-from jaxlint.models.crossing import call_wrap, cross, make_wrap, wrapper
+from jaxlint.models.crossing import by_shape, call_wrap, cross, make_wrap, wrapper
 from jaxlint.models.registry import ALIASES, MODELS, MODULES, model
 from jaxlint.models.roles import TRANSFORMS, Role, Roles, Transform, always, unknown_result
 from jaxlint.values import (
@@ -180,7 +180,11 @@ TRANSFORMS["jax.checkpoint"] = Transform(
 
 MODELS["jax.make_jaxpr"] = wrapper("static_argnums")
 TRANSFORMS["jax.make_jaxpr"] = Transform(
-    STAGED, static_roles("static_argnums"), strict=True, finish=unknown_result
+    STAGED,
+    static_roles("static_argnums"),
+    strict=True,
+    finish=unknown_result,
+    call=lambda wrap, call: cross(wrap, by_shape(call)),
 )
 TRANSFORMS["jax.eval_shape"] = Transform(STAGED, always(Role.TRACE), finish=unknown_result)
 
