@@ -181,5 +181,7 @@ def require_hashable(frame: Frame, node: ast.AST, key: Value, operand: ast.AST |
     """A tracer cannot be a dict's key. What was iterated out of a possible dict is no tracer."""
     if not isinstance(key, Tracer) or not key.kinds & ABSTRACT:
         return
-    if not key.opaque or any(origin.tracer is key for origin in key.sources):
+    # An annotation such as `dict[str, Array]` is often given to nested dicts too.
+    guessed = any(isinstance(o.passed, Array) and o.passed.guessed for o in key.sources)
+    if not (key.opaque or guessed) or any(origin.tracer is key for origin in key.sources):
         frame.need(node, key, Use.DICT_KEY, operand, "TypeError")
