@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 
 from jaxlint import checks, policy
 from jaxlint.api import provenance
-from jaxlint.api.headroom import with_headroom
+from jaxlint.api.headroom import fits_this_stack, on_a_large_stack
 from jaxlint.api.report import Claim, Job, ModuleResult, Transformed
 from jaxlint.config import Version
 from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
@@ -30,6 +31,9 @@ from jaxlint.values import Class, Confidence, External, Site, Value, Wrap
 
 
 class Analysis:
+    _run: Run
+    _roots: Roots
+
     def __init__(
         self,
         project: Project,
@@ -40,13 +44,13 @@ class Analysis:
         self._project = project
         self._job = job
         self._source = project.source(job.path)
-        self._run = run = Run(project, Models(project.settings.jit_wrappers), jax_version, facts)
-        run.lead = Leads(project, self._source, job.words)
-        self._roots = Roots(run, self._source)
-        with_headroom(self._run_roots)
-        settle_escapes(run.events)
+        run_roots = partial(self._run_roots, jax_version, facts)
+        # Few modules go deep, so most get by on a first try. A second would record facts twice.
+        if facts is not None or not fits_this_stack(run_roots) or self._roots.overflowed:
+            on_a_large_stack(run_roots)
+        settle_escapes(self._run.events)
         if facts is not None:
-            facts.events += run.events
+            facts.events += self._run.events
 
     def faults(self) -> Iterator[tuple[str, Span, Severity, Draft, Event]]:
         """Every event that is worth reporting, with its rule's code and its place."""
@@ -118,8 +122,11 @@ class Analysis:
     def close(self) -> None:
         self._run.close()
 
-    def _run_roots(self) -> None:
-        roots, tree = self._roots, self._source.tree
+    def _run_roots(self, jax_version: Version | None, facts: Facts | None) -> None:
+        project, tree = self._project, self._source.tree
+        self._run = run = Run(project, Models(project.settings.jit_wrappers), jax_version, facts)
+        run.lead = Leads(project, self._source, self._job.words)
+        self._roots = roots = Roots(run, self._source)
         roots.attempt(tree, "", "", 0, find_removed, roots.frame, self._source)
         roots.top_level()
         roots.functions()

@@ -6,6 +6,8 @@ import _thread
 import sys
 from collections.abc import Callable
 
+# A caller may have raised the limit beyond what its own stack bears.
+_BEARABLE_LIMIT = 3_000
 _RECURSION_LIMIT = 40_000
 # Python 3.11 crashes if its C stack runs out before that limit. Only what is used takes memory.
 _STACK_BYTES = 64 << 20
@@ -13,8 +15,19 @@ _STACK_BYTES = 64 << 20
 _FRAME_SIZE = 33_000
 
 
-def with_headroom(action: Callable[[], None]) -> None:
-    """Run an action on a thread with a large stack, and wait for it."""
+def fits_this_stack(action: Callable[[], None]) -> bool:
+    """Try an action under the usual recursion limit, which spares the cost of a thread."""
+    if sys.getrecursionlimit() > _BEARABLE_LIMIT:
+        return False
+    try:
+        _in_a_large_chunk(action)
+    except RecursionError:
+        return False
+    return True
+
+
+def on_a_large_stack(action: Callable[[], None]) -> None:
+    """Run an action on a thread of its own, and wait for it."""
     errors: list[BaseException] = []
     finished = _thread.allocate_lock()
     finished.acquire()

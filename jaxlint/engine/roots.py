@@ -75,6 +75,8 @@ class Roots:
         self.source = source
         self.frame = Frame(run, module_at(run, source.path).scope)
         self.mishaps: list[Mishap] = []
+        # Whether some root met the recursion limit.
+        self.overflowed = False
         self._searches = 0
         self._counts: Counter[str] | None = None
         run.hedged_calls = MAX_HEDGED_CALLS
@@ -148,7 +150,8 @@ class Roots:
         label = name or getattr(node, "name", "<module>")
         try:
             action(*args)
-        except (OutOfBudget, RecursionError):
+        except (OutOfBudget, RecursionError) as error:
+            self.overflowed |= isinstance(error, RecursionError)
             self.mishaps.append(Mishap(self.frame.site(node), label, None))
         except Exception as error:
             self.mishaps.append(Mishap(self.frame.site(node), label, error))

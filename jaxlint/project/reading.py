@@ -9,12 +9,10 @@ import re
 import stat
 import sys
 import warnings
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from jaxlint.diagnostics import Span
-
-Parsed = TypeVar("Parsed")
 
 MEGABYTE = 1_000_000
 MAX_CODE = 4 * MEGABYTE
@@ -134,8 +132,13 @@ def parse(path: str, text: str) -> ast.Module:
     if "\0" in text:
         message = "the file has a null byte; it is binary, or saved as UTF-16 instead of UTF-8"
         raise refuse(path, message, text, text.index("\0"))
+    with _room_to_parse():
+        return _parse(path, text)
+
+
+def _parse(path: str, text: str) -> ast.Module:
     try:
-        return _with_parser(ast.parse, text)
+        return ast.parse(text)
     except SyntaxError as error:
         raise _syntax_error(path, text, error) from None
     except UnicodeEncodeError as error:
@@ -156,19 +159,21 @@ def surely_parses(text: str) -> bool:
     if len(text) > MAX_CODE or "\0" in text:
         return False
     try:
-        _with_parser(lambda code: symtable(code, "", "exec"), text)
+        with _room_to_parse():
+            symtable(text, "", "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
 
 
-def _with_parser(parser: Callable[[str], Parsed], text: str) -> Parsed:
+@contextmanager
+def _room_to_parse() -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_stack_depth() + _PARSER_HEADROOM)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return parser(text)
+            yield
     finally:
         sys.setrecursionlimit(limit)
 

@@ -1,10 +1,13 @@
 import ast
+import contextlib
+import inspect
+import sys
 
 import pytest
 from analysis_support import PRELUDE, lint, places, write
 
 from jaxlint.api import jobs, processes, repairs
-from jaxlint.api.headroom import with_headroom
+from jaxlint.api.headroom import on_a_large_stack
 from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
@@ -171,7 +174,7 @@ def test_endless_recursion_through_c_raises_and_does_not_crash():
         return tuple(descend() for _ in "a")
 
     with pytest.raises(RecursionError):
-        with_headroom(descend)
+        on_a_large_stack(descend)
 
 
 def test_a_file_that_cannot_reach_jax_is_checked_without_a_tree(tmp_path, monkeypatch):
@@ -196,3 +199,26 @@ def test_a_crowded_function_gets_its_fixes_in_batches(tmp_path, monkeypatch):
     assert [bool(finding.fix) for finding in lint(tmp_path).findings] == [True, True, False]
     linter = Linter(Settings(str(tmp_path)))
     assert session.fix(linter, linter.project.files(), unsafe=True).report.findings == []
+
+
+def test_a_module_that_is_first_needed_near_the_recursion_limit_is_read(tmp_path):
+    write(tmp_path, {"helper.py": HELPER, "main.py": CALLER})
+
+    def nested(levels):
+        return nested(levels - 1) if levels else lint(tmp_path, named=["main.py"])
+
+    room = sys.getrecursionlimit() - len(inspect.stack(0))
+    reports = []
+    for spare in range(150, 0, -1):
+        # With too little room even to start, the caller gets the error or a note of it.
+        with contextlib.suppress(RecursionError, AssertionError):
+            reports.append(nested(room - spare))
+    assert len(reports) > 50
+    assert all(places(tmp_path, report.findings) == FAULT for report in reports)
+
+
+def test_a_long_chain_of_tests_at_the_top_level_is_followed(tmp_path):
+    chain = "".join(f"elif n == {i}:\n    pass\n" for i in range(1500))
+    code = f"n = -1\nif n == 0:\n    pass\n{chain}else:\n    jax.jit(lambda x: int(x))(1)\n"
+    write(tmp_path, {"main.py": PRELUDE + code})
+    assert [finding.code for finding in lint(tmp_path).findings] == ["JAX103"]
