@@ -65,7 +65,8 @@ def _check_range(plan: Plan, call: ast.Call) -> None:
 
 
 def _convert(plan: Plan, call: ast.Call, value: ast.expr, name: str) -> None:
-    if name == "float" == kinds.dtype(plan, value) and "float16" not in syntax.source_of(call).text:
+    narrow = syntax.source_of(call).has("float16")
+    if name == "float" == kinds.dtype(plan, value) and not narrow:
         plan.replace(call, plan.text(value))
         plan.message = "drop the needless `float()`"
     else:

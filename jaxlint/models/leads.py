@@ -57,7 +57,7 @@ class Leads:
         if _assigns_to_an_array(code) or any(map(code.__contains__, self._wrappers)):
             return Lead.DIRECT
         for word in self._transformed.intersection(words):
-            if f"{word}(" in code and (source is self._module or f"{word}(" in self._module.text):
+            if f"{word}(" in code and (source is self._module or self._module.has(f"{word}(")):
                 return Lead.CALLER
         return Lead.NONE
 

@@ -135,7 +135,7 @@ class _Search:
         return index > 0 and self._rows[index - 1] >= first_row(node)
 
     def _defers_annotations(self) -> bool:
-        return "from __future__ import annotations" in self._source.text
+        return self._source.has("from __future__ import annotations")
 
 
 def _is_compatibility_code(node: ast.AST) -> bool:

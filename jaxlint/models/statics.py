@@ -70,7 +70,7 @@ def declared(wrap: Wrap, numbers_option: str, names_option: str = "") -> Declare
 def annotated_static(frame: Frame, function: Function | None) -> list[str]:
     """The parameters that are annotated `Static`."""
     source = None if function is None else frame.run.project.try_source(function.site.path)
-    if function is None or source is None or "Static" not in source.text:
+    if function is None or source is None or not source.has("Static"):
         return []
     return [
         parameter.arg
