@@ -146,26 +146,34 @@ def test_several_processes_find_what_one_does(tmp_path, monkeypatch, start):
     assert len(delivered) == 2
 
 
+def test_values_that_double_on_every_line_stay_small(tmp_path):
+    doubling = "    t, b, s, n = (t, t), b + b, s + s, n * n\n" * 80
+    start = "@jax.jit\ndef f(x):\n    t, b, s, n = x, b'a', 'a', 3\n"
+    code = f"{start}{doubling}    return jnp.array(t), int(x)\n"
+    write(tmp_path, {"main.py": PRELUDE + code})
+    assert [finding.code for finding in lint(tmp_path).findings] == ["JAX103"]
+
+
 @pytest.mark.parametrize(
-    "knot",
+    ("knot", "unhashable"),
     [
-        "for _ in 'a':\n" + "        t, b, s, n = (t, t), b + b, s + s, n * n\n" * 80,
-        "t = {'a': t, 'b': t}; " * 80,
-        "t = (lambda *parts: parts)(t, t); " * 80,
-        "t = Pair(t, t); " * 80,
-        "t = [t]; t.append(t)",
-        "t = [t, t]; t[0] = (t, t)",
-        "t = {'a': t}; t['b'] = [t]",
+        ("t = (t, t); " * 80, False),
+        ("t = {'a': t, 'b': t}; " * 80, True),
+        ("t = (lambda *parts: parts)(t, t); " * 80, False),
+        ("t = Pair(t, t); " * 80, False),
+        ("t = [t]; t.append(t)", True),
+        ("t = [t, t]; t[0] = (t, t)", True),
+        ("t = {'a': t}; t['b'] = [t]", True),
     ],
     ids=["tuples", "dicts", "arguments", "records", "appended", "assigned", "keyed"],
 )
-def test_values_that_double_or_hold_themselves_stay_small(tmp_path, knot):
+def test_values_that_double_or_hold_themselves_stay_small(tmp_path, knot, unhashable):
     start = "import collections\nPair = collections.namedtuple('Pair', 'a b')\n"
-    start += "@jax.jit\ndef f(x):\n    t, b, s, n = 1, b'a', 'a', 3\n"
+    start += "@jax.jit\ndef f(x):\n    t = 1\n"
     uses = "jnp.array(t), t == t, jax.jit(lambda v: 0, static_argnums=0)(t), int(x)"
     write(tmp_path, {"main.py": f"{PRELUDE}{start}    {knot}\n    return {uses}\n"})
     report = lint(tmp_path)
-    assert "JAX103" in [finding.code for finding in report.findings]
+    assert [finding.code for finding in report.findings] == ["JAX401"] * unhashable + ["JAX103"]
     assert report.exhausted == []
 
 
