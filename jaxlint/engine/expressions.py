@@ -33,7 +33,6 @@ from jaxlint.values import (
     Array,
     Const,
     Dict,
-    External,
     Function,
     FunctionNode,
     Host,
@@ -61,10 +60,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 @evaluates(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    value = frame.eval(node.value)
-    # Most attributes are a library's members, which have been looked up before.
-    member = frame.run.members.get((value, node.attr)) if type(value) is External else None
-    return member or objects.get(frame, node, value, node.attr)
+    return objects.get(frame, node, frame.eval(node.value), node.attr)
 
 
 @evaluates(ast.Subscript)

@@ -67,12 +67,8 @@ class Frame:
         self.continues: list[dict[str, Value]] = []
 
     def eval(self, node: ast.AST) -> Value:
-        # Half of all expressions are bound names, which are spared the call of a handler.
-        value = None
-        if type(node) is ast.Name:
-            name, scope = node.id, self.scope
-            while (value := scope.vars.get(name)) is None and scope.parent is not None:
-                scope = scope.parent
+        # Half of all expressions are local names, which are spared the call of a handler.
+        value = self.scope.vars.get(node.id) if type(node) is ast.Name else None
         if value is None or type(value) is Imported:
             value = _EVALUATORS[type(node)](self, node)
         if self.run.facts is not None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from jaxlint.engine.parameters import named
 from jaxlint.project.nodes import Def
 
 if TYPE_CHECKING:
@@ -233,7 +234,7 @@ def at_base(node: ast.Subscript) -> ast.expr | None:
 
 def parameters(function: Callable) -> list[ast.arg]:
     """A function's named parameters, the positional ones first."""
-    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+    return named(function.args)
 
 
 def parameter(function: Callable, name: str) -> ast.arg | None:

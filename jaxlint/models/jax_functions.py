@@ -13,7 +13,7 @@ from jaxlint.engine.lattice import first_tracer, is_none
 from jaxlint.events import DynamicShape, Use
 from jaxlint.models import arrays, shapes
 from jaxlint.models.arrays import derive
-from jaxlint.models.registry import ALIASES, CONSTANTS, MODULES, family, model, under
+from jaxlint.models.registry import ALIASES, CONSTANTS, MODULES, family, last_word, model, under
 from jaxlint.models.tables import JaxFunction, jax_function
 from jaxlint.values import (
     ABSTRACT,
@@ -26,7 +26,6 @@ from jaxlint.values import (
     Array,
     Const,
     DType,
-    External,
     Host,
     Native,
     Seq,
@@ -307,7 +306,7 @@ def _shape(call: Call, row: JaxFunction, name: str) -> Shape:
 @model("jax.numpy.issubdtype", "numpy.issubdtype")
 def _is_subtype(call: Call) -> Value:
     dtype, family = call.arg(0), call.arg(1)
-    name = family.name.rpartition(".")[2] if isinstance(family, External) else ""
+    name = last_word(family)
     kinds = _DTYPE_FAMILIES.get(name)
     if kinds is None or not isinstance(dtype, DType) or dtype.kind is None:
         return BOOL

@@ -77,11 +77,10 @@ class Models:
 
     def replacement(self, function: Function) -> Value | None:
         path = function.scope.module.path
-        if not self._wrappers or function.name not in self._wrapper_words:
-            if "_src" not in path or function.scope.parent or function.owner:
-                return None
+        if function.name not in self._wrapper_words:
+            nested = function.scope.parent or function.owner
             decorated = getattr(function.node, "decorator_list", ())
-            return None if decorated else private_names.public(path, function.name)
+            return None if nested or decorated else self.exported(path, function.name)
         stem = path.removesuffix(".py").removesuffix("/__init__").replace("\\", "/")
         for name in self._wrappers:
             module, _, word = name.rpartition(".")

@@ -95,6 +95,11 @@ def words(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
+def last_word(value: Value) -> str:
+    """The last part of an outside name; "" for any other value."""
+    return value.name.rpartition(".")[2] if isinstance(value, External) else ""
+
+
 def made(call: Call, cls: str, /, **fields: Value) -> Instance:
     """A new instance of an outside class."""
     return Instance(external(cls), fields, call.frame.run.clock)

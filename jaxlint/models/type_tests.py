@@ -6,7 +6,7 @@ from jaxlint.engine import calls, objects, parameters
 from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import host_type, is_none, options, unknown_from
 from jaxlint.models import hints
-from jaxlint.models.registry import external, made, model
+from jaxlint.models.registry import external, last_word, made, model
 from jaxlint.values import (
     FALSE,
     TRUE,
@@ -72,7 +72,7 @@ def _is_instance(value: Value, kind: Value) -> bool | None:
         return None
     if isinstance(kind, Class):
         return None if maybe_tree or objects.trait(kind, "unseen") else False
-    name = "NoneType" if is_none(kind) else _last_word(kind)
+    name = "NoneType" if is_none(kind) else last_word(kind)
     if name not in _DECIDABLE or (maybe_tree and name in _CONTAINERS):
         return None
     if isinstance(value, Array) and (
@@ -89,16 +89,12 @@ def _is_instance_of_class(value: Instance, kind: Value) -> bool | None:
         return True
     if isinstance(kind, Class):
         return None if value.fallback is not None or objects.trait(kind, "unseen") else False
-    name = _last_word(kind)
+    name = last_word(kind)
     if name in ("Array", "Tracer", "ndarray"):
         return False
     plain = all(isinstance(base, Class) for base in value.cls.mro)
     built_in = isinstance(kind, External) and kind.name.startswith("builtins.")
     return False if plain and built_in and name != "object" else None
-
-
-def _last_word(kind: Value) -> str:
-    return kind.name.rpartition(".")[2] if isinstance(kind, External) else ""
 
 
 def _sort(value: Value) -> str | None:

@@ -42,7 +42,11 @@ def is_main_guard(node: ast.stmt) -> bool:
     return isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__"
 
 
+def opening(node: ast.AST) -> ast.AST:
+    """A definition's first decorator, or else the node itself."""
+    decorators: list[ast.AST] = getattr(node, "decorator_list", [])
+    return decorators[0] if decorators else node
+
+
 def first_row(node: ast.AST) -> int:
-    """Where a statement or an expression starts, counting its decorators."""
-    first = (getattr(node, "decorator_list", None) or [node])[0]
-    return int(getattr(first, "lineno", 0))
+    return int(getattr(opening(node), "lineno", 0))

@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Span, Step
+from jaxlint.project.nodes import opening
 
 if TYPE_CHECKING:
     from jaxlint.project.source import Source
@@ -117,7 +118,7 @@ def _first_imports(source: Source, new: list[Import]) -> Edit:
             return Edit(_line_end(source, last), "\n\n" + text)
         span = source.span(last)
         return Edit(_point(span, span.end_row, span.end_column), "; " + text.replace("\n", "; "))
-    span = source.span([*getattr(body[0], "decorator_list", ()), body[0]][0])
+    span = source.span(opening(body[0]))
     row = span.row
     # A comment directly above the first statement belongs to it, unless it opens the file.
     while row > 1 and source.line(row - 1, span.cell).startswith("#"):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.diagnostics import Edit, Finding, Span, Step
 from jaxlint.fixes import steps as actions
+from jaxlint.project.nodes import opening
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
 from jaxlint.rewrite.edits import CannotEdit, edits_of, text_at
@@ -229,7 +230,7 @@ def _functions(source: Source) -> list[tuple[Span, str]]:
     found = []
     for node in ast.walk(source.tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            row = source.span([*node.decorator_list, node][0]).row
+            row = source.span(opening(node)).row
             found.append((source.span(node)._replace(row=row, column=1), node.name))
     return found
 

@@ -95,7 +95,7 @@ def removals() -> dict[str, Removal]:
 @cache
 def removed_words() -> frozenset[str]:
     """The last word of each removal: a file with none of them names no removal."""
-    names = (line.split('"', 2)[1] for line in _text("removed").splitlines()[1:-1])
+    names = _lines("removed")
     return frozenset(name.removesuffix("=)").replace("(", ".").rpartition(".")[2] for name in names)
 
 
