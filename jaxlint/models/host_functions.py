@@ -258,7 +258,8 @@ def _dispatched(call: Call, row: HostFunction) -> Value:
 def _on_host(call: Call, row: HostFunction) -> Value:
     name = call.word
     twin = jax_function("jax." + call.name)
-    kind = row.result or (twin.usual_result if twin and not call.kwargs else "")
+    is_usual = twin is not None and call.kwargs.keys().isdisjoint(twin.result_flags)
+    kind = row.result or (twin.usual_result if twin and is_usual else "")
     if name == "where":
         kind = "tuple" if len(call.args) == 1 else "array"
     if kind not in ("array", "tuple"):
