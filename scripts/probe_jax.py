@@ -2,6 +2,7 @@
 
     python scripts/probe_jax.py jax OLDEST/bin/python ... NEWEST/bin/python
     python scripts/probe_jax.py host OLDEST/bin/python ... NEWEST/bin/python
+    python scripts/probe_jax.py twins OLDEST/bin/python ... NEWEST/bin/python
     python scripts/probe_jax.py removed */bin/python --source FOLDER ...
 
 Each interpreter has one release of JAX. The table is replaced whole, so name every release that it
@@ -24,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("table", choices=["jax", "host", "removed"])
+    parser.add_argument("table", choices=["jax", "host", "twins", "removed"])
     parser.add_argument("pythons", nargs="+", metavar="PYTHON")
     parser.add_argument("--source", nargs="+", type=Path, default=[], metavar="FOLDER")
     options = parser.parse_args()

@@ -1,7 +1,8 @@
-"""The codemods, one a file. Each decides on `ast` whether it applies and is safe, and plans steps.
+"""The codemods, one a file. Each decides on `ast` whether it applies, and plans steps.
 
-A codemod is a function `repair(event, plan)`. It records its edits and its doubts on the `Plan`,
-or raises `Decline`. Codemods are imported only when a finding needs them.
+A codemod is a function `repair(event, plan)`. It records on the `Plan` its edits, its claim and
+what that rests on, or raises `Decline`. Only `safety.gate` calls a fix safe. Codemods are imported
+only when a finding needs them.
 """
 
 from __future__ import annotations
@@ -10,8 +11,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from jaxlint.diagnostics import Fix
+
 if TYPE_CHECKING:
-    from jaxlint.diagnostics import Fix
     from jaxlint.events import Event
     from jaxlint.fixes.evidence import Evidence
 
@@ -46,23 +48,26 @@ def plan(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | None:
 
     `events` are all those that gave the finding, the most confident first.
     """
-    from jaxlint.fixes import stale_state
     from jaxlint.fixes.planning import Decline, Plan
+    from jaxlint.fixes.safety import gate
 
     ranked: list[tuple[bool, bool, int, Fix]] = []
     for name in CODEMODS.get(code, ()):
         try:
             draft = Plan(evidence, events)
             import_module(f"jaxlint.fixes.{name}").repair(events[0], draft)
-            if not draft.doubts:
-                stale_state.check(draft)
-            fix = draft.fix()
+            steps = draft.finish()
         except (Decline, RecursionError):
             continue
-        elsewhere = {step.span.path for step in fix.steps} - {events[0].site.path}
+        elsewhere = {step.span.path for step in steps} - {events[0].site.path}
         if any(map(evidence.settings.excludes, elsewhere)):
             continue
-        if not draft.doubts and not draft.last_resort:
-            return fix
-        ranked.append((bool(draft.doubts), draft.last_resort, len(ranked), fix))
+        objection = gate.objection(draft)
+        if objection is not None:
+            fix = Fix("unsafe", f"{draft.message}; {objection}", steps)
+        elif draft.last_resort:
+            fix = Fix("safe", draft.message, steps)
+        else:
+            return Fix("safe", draft.message, steps)
+        ranked.append((objection is not None, draft.last_resort, len(ranked), fix))
     return min(ranked)[-1] if ranked else None

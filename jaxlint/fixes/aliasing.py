@@ -16,7 +16,13 @@ VIEWS = syntax.words(
     "expand_dims flip fliplr flipud hsplit imag moveaxis mT ravel real reshape rollaxis rot90 "
     "split squeeze swapaxes transpose view vsplit"
 )
-_CARRIERS = (ast.Call, ast.keyword, ast.Tuple, ast.List, ast.Dict, ast.IfExp, ast.Starred)
+_CONTAINERS = (ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp)
+_CARRIERS = (ast.Call, ast.keyword, ast.IfExp, ast.BoolOp, ast.Starred)
+# These keep no reference to an array.
+_READS = (
+    *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.AugAssign, ast.Subscript, ast.FormattedValue),
+    *(ast.Expr, ast.If, ast.While, ast.Assert, ast.Return),
+)
 
 
 def check_owned(plan: Plan, array: ast.expr, store: ast.stmt) -> None:
@@ -143,6 +149,7 @@ def _is_last_use(plan: Plan, node: ast.expr) -> bool:
 def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
     """Whether a read leaves a reference to the array, or to a view of it, that outlives a store."""
     node: ast.AST = read
+    is_packed = False
     while True:
         above = syntax.parent(node)
         method = syntax.method_call(node)
@@ -155,11 +162,20 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
             if above.attr not in VIEWS:
                 return False
         elif isinstance(above, ast.Call) and not _is_view(plan, above):
-            return not hazards.pure(plan, above.func) or not _only_reads(plan, above)
+            is_builtin = kinds.callee(plan, above).startswith("builtins.")
+            if not is_builtin or kinds.scalar(plan, above):
+                return not hazards.pure(plan, above.func) or not _only_reads(plan, above)
+            is_packed = True
         elif isinstance(above, ast.Assign):
             return any(_outlives(plan, target, store) for target in above.targets)
+        elif isinstance(above, _CONTAINERS):
+            is_packed = True
+        elif isinstance(above, _READS):
+            # An operator on a list, unlike one on an array, keeps the items.
+            if not is_packed or not isinstance(above, ast.BinOp | ast.AugAssign):
+                return False
         elif not isinstance(above, _CARRIERS):
-            return isinstance(above, ast.Yield | ast.For | ast.AnnAssign | ast.NamedExpr)
+            return True
         node = above
 
 

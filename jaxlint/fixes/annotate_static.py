@@ -7,7 +7,7 @@ import ast
 from jaxlint.events import BadWrap, Event
 from jaxlint.fixes import callers, kinds, steps, syntax
 from jaxlint.fixes.jit_site import JitSite
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.static_arguments import Demand, Statics
 from jaxlint.project.nodes import Def
 from jaxlint.values import Function, Partial
@@ -35,6 +35,7 @@ def repair(event: Event, plan: Plan) -> None:
         if place != event.wrap.site:
             outer.declare(name)
     statics.check_unseen_callers()
+    plan.same = Same.ALWAYS
 
 
 def annotate(site: JitSite, name: str, types: set[str]) -> bool:

@@ -5,10 +5,16 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import conditions, hazards, kinds, precedence, scopes, sharing, syntax
+from jaxlint.fixes import conditions, hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.choice import Arm, check_harmless, choose
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.precedence import SYMBOLS
+from jaxlint.fixes.safety import (
+    call_graph,
+    dtypes,
+    provenance,
+    retyping,
+)
 from jaxlint.fixes.tolerance import check_takes_tracer
 
 
@@ -22,13 +28,13 @@ def repair(event: Event, plan: Plan) -> None:
     if isinstance(branch, ast.IfExp):
         arm = _expression(plan, branch)
         plan.replace(branch, arm.text)
-        _check_result(plan, [arm], branch)
+        _check_result(plan, arm, branch)
     elif syntax.written(branch).startswith("elif"):
         _elif(plan, branch)
     else:
         plan.replace_run(branch, *_statements(plan, branch, syntax.indentation(branch) or ""))
     plan.message = "choose between the values with JAX"
-    sharing.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
+    plan.same = Same.ON_JAX_ARRAYS
 
 
 def _elif(plan: Plan, branch: ast.If) -> None:
@@ -47,7 +53,8 @@ def _statements(plan: Plan, branch: ast.If, indent: str) -> tuple[ast.stmt, str]
     if isinstance(branch.body[-1], ast.Return):
         suite = syntax.block(branch)
         arms, last = _returned(plan, suite[suite.index(branch) :], hoisted)
-        _check_result(plan, arms, arms[0].like[0])
+        for arm in arms:
+            _check_result(plan, arm, arm.like[0])
         if len(arms) > 1 and not hazards.pure(plan, branch.test):
             raise Decline
         return last, f"\n{indent}".join([*lines, f"return {', '.join(a.text for a in arms)}"])
@@ -58,7 +65,7 @@ def _statements(plan: Plan, branch: ast.If, indent: str) -> tuple[ast.stmt, str]
     if not names or (len(names) > 1 and not hazards.pure(plan, branch.test)):
         raise Decline
     for target, arm in zip(names.values(), arms, strict=True):
-        _check_result(plan, [arm], target)
+        _check_result(plan, arm, target)
     assignment = f"{', '.join(names)} = {', '.join(arm.text for arm in arms)}"
     return branch, f"\n{indent}".join([*lines, assignment])
 
@@ -159,8 +166,11 @@ def _value(plan: Plan, statement: ast.Assign | ast.AugAssign, name: str, branch:
     widens = isinstance(statement.op, ast.Div) or kinds.dtype(plan, value) not in ("int", "bool")
     if widens and {kinds.dtype(plan, node) for node in before.like} != {"float"}:
         plan.doubt("the arms must have one dtype, or they will be promoted")
-    if hazards.differentiated(plan) and not isinstance(statement.op, ast.Add | ast.Sub):
+    if not all(provenance.is_jax(plan, node) for node in before.like):
+        plan.doubt(f"{syntax.brief(statement)} will be computed whatever the condition")
+    if call_graph.may_be_differentiated(plan) and not isinstance(statement.op, ast.Add | ast.Sub):
         plan.doubt("the arm that is not taken may make the gradient NaN")
+    plan.require(dtypes.has_default_width(plan, value))
     like = before.like + ([] if kinds.scalar(plan, value) else [value])
     return Arm(f"{name} {SYMBOLS[type(statement.op)]} {right}", like, [value])
 
@@ -179,7 +189,9 @@ def _before(plan: Plan, name: str, branch: ast.If) -> Arm:
     return Arm(name, like, [])
 
 
-def _check_result(plan: Plan, arms: list[Arm], node: ast.expr) -> None:
-    for arm in arms:
-        if not all(kinds.always_traced(plan, like) for like in arm.like):
-            check_takes_tracer(plan, node if len(arms) == 1 else arm.like[0], staged=True)
+def _check_result(plan: Plan, arm: Arm, node: ast.expr) -> None:
+    """The chosen value is a JAX array, whatever the arms were."""
+    if not all(kinds.always_traced(plan, like) for like in arm.like):
+        check_takes_tracer(plan, node, staged=True)
+    forms = {was for like in arm.like for was in provenance.was(plan, like)}
+    plan.require(retyping.same_uses(plan, node, forms))

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 from jaxlint.fixes import hazards, kinds, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.safety import (
+    call_graph,
+    speculation,
+)
 from jaxlint.values import Dict, Instance, Seq, Unknown
 
 
@@ -30,18 +34,19 @@ def choose(plan: Plan, test: ast.expr, yes: Arm, no: Arm) -> Arm:
             raise Decline
     inner = [node for part in code for node in ast.walk(part)]
     _check_calls(plan, inner)
+    plan.require(speculation.is_total(plan, code))
     if any(isinstance(v, Seq | Dict | Instance) for node in like for v in kinds.values(plan, node)):
         plan.doubt("the arms must be pytrees of one structure, with the same shapes and dtypes")
         arms = f"lambda: {yes.text}, lambda: {no.text}"
         return Arm(f"{plan.name('jax.lax.cond', test)}({plan.text(test)}, {arms})", like, code)
-    _check_alike(plan, like, test)
+    plan.require(speculation.are_alike(plan, like, test))
     parts = f"{plan.text(test)}, {yes.text}, {no.text}"
     text = f"{plan.jnp('where', test)}({parts})"
     if _may_spoil_gradient(plan, inner):
         texts = [_as_float(arm) for arm in (yes, no)]
         computed = [arm for arm, new in zip((yes, no), texts, strict=True) if new == arm.text]
         floats = ("float" in {kinds.dtype(plan, node) for node in arm.like} for arm in computed)
-        if all(floats) and not plan.doubts:
+        if all(floats) and all(kinds.same_shape(plan, like[0], node, test) for node in like):
             parts = f"{plan.text(test)}, lambda: {texts[0]}, lambda: {texts[1]}"
             text = f"{plan.name('jax.lax.cond', test)}({parts})"
         else:
@@ -51,7 +56,7 @@ def choose(plan: Plan, test: ast.expr, yes: Arm, no: Arm) -> Arm:
 
 def _may_spoil_gradient(plan: Plan, nodes: list[ast.AST]) -> bool:
     """An unused arm gets a gradient of zero, which a NaN in its inputs or slope turns to NaN."""
-    for node in nodes if hazards.differentiated(plan) else ():
+    for node in nodes if call_graph.may_be_differentiated(plan) else ():
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
             if not syntax.is_literal(node.left) and not syntax.is_literal(node.right):
                 return True
@@ -72,6 +77,7 @@ def check_harmless(plan: Plan, code: ast.expr) -> None:
     """Check that code from one arm can run whatever the condition."""
     nodes = list(ast.walk(code))
     _check_calls(plan, nodes)
+    plan.require(speculation.is_total(plan, [code]))
     if _may_spoil_gradient(plan, nodes):
         plan.doubt("the arm that is not taken may make the gradient NaN")
 
@@ -85,32 +91,3 @@ def _check_calls(plan: Plan, nodes: list[ast.AST]) -> None:
             # With both arms evaluated, a recursion would never end.
             if any(f.node in around for f in plan.facts.callees.get(node, ())):
                 raise Decline
-            plan.doubt(f"{syntax.brief(node)} will be called whatever the condition")
-        if (
-            isinstance(node, ast.BinOp)
-            and isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod)
-            and not kinds.traced(plan, node)
-            and not syntax.is_literal(node.right)
-        ):
-            plan.doubt(f"{syntax.brief(node)} will be evaluated whatever the condition")
-
-
-def _check_alike(plan: Plan, nodes: list[ast.expr], at: ast.AST) -> None:
-    """Doubt a choice that would broadcast or promote one of its arms."""
-    first, *others = nodes
-    if not all(kinds.same_shape(plan, first, other, at) for other in others):
-        plan.doubt("the arms must have one shape, or they will be broadcast")
-    # A small whole number is the same number as a float.
-    typed = [node for node in nodes if abs(syntax.integer(node) or 0) > 2**8 or not _is_int(node)]
-    dtypes = {kinds.dtype(plan, node) for node in typed}
-    arrays = {frozenset(kinds.basis(plan, node, at)) for node in typed}
-    if (
-        len(dtypes) > 1
-        or (dtypes == {None} and len(arrays) > 1)
-        or (dtypes == {"bool"} and typed != nodes)
-    ):
-        plan.doubt("the arms must have one dtype, or they will be promoted")
-
-
-def _is_int(node: ast.expr) -> bool:
-    return syntax.integer(node) is not None

@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import Event
 from jaxlint.fixes import kinds, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.static_values import computation, is_constant
 from jaxlint.values import Tracer
 
@@ -41,3 +41,4 @@ def repair(event: Event, plan: Plan) -> None:
         first, last, f"with {plan.name('jax.ensure_compile_time_eval', first)}():\n{body}"
     )
     plan.message = "compute this while tracing, which keeps it concrete"
+    plan.same = Same.ALWAYS

@@ -7,6 +7,10 @@ import ast
 from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.precedence import SYMBOLS
+from jaxlint.fixes.safety import (
+    provenance,
+    speculation,
+)
 
 
 def outermost(node: ast.AST) -> ast.expr:
@@ -53,12 +57,7 @@ def rewrite(plan: Plan, node: ast.expr) -> None:
     elif isinstance(node, ast.Compare) and type(node.ops[0]) not in SYMBOLS:
         _membership(plan, node)
     else:
-        _check_single(plan, node)
-
-
-def _check_single(plan: Plan, node: ast.expr) -> None:
-    if kinds.rank(plan, node):
-        plan.doubt(f"{syntax.brief(node)} is not a scalar, and now counts item by item")
+        plan.require(speculation.is_scalar(plan, node))
 
 
 def _connect(plan: Plan, node: ast.BoolOp) -> None:
@@ -74,6 +73,7 @@ def _connect(plan: Plan, node: ast.BoolOp) -> None:
         raise Decline
     if any(_guards(value) for value in rest[:-1] if not is_traced(plan, value)):
         raise Decline
+    plan.require(speculation.is_total(plan, rest[1:]))
     if all(is_boolean(plan, value) for value in rest):
         text = f" {symbol} ".join(plan.text(value, precedence.SHIFT) for value in rest)
     elif all(is_boolean(plan, value) or kinds.numeric(plan, value) for value in rest):
@@ -102,6 +102,9 @@ def _membership(plan: Plan, node: ast.Compare) -> None:
         if not all(kinds.scalar(plan, element) for element in listed):
             raise Decline
         text = f"{plan.jnp('array', node)}({text})"
+        plan.require(speculation.are_alike(plan, [item, *listed], node))
+    elif not provenance.is_jax(plan, among):
+        plan.doubt(f"{syntax.brief(among)} will be compared in 32 bits")
     inverted = ", invert=True" * isinstance(node.ops[0], ast.NotIn)
     plan.replace(node, f"{plan.jnp('isin', node)}({plan.text(item)}, {text}{inverted})")
 
@@ -111,7 +114,8 @@ def _unchain(plan: Plan, node: ast.Compare) -> None:
     if any(type(op) not in SYMBOLS for op in node.ops) or not hazards.pure(plan, node):
         raise Decline
     for side in sides:
-        _check_single(plan, side)
+        plan.require(speculation.is_scalar(plan, side))
+    plan.require(speculation.is_total(plan, sides[2:]))
     texts = [plan.text(side, precedence.BIT_OR) for side in sides]
     pairs = zip(texts, node.ops, texts[1:], strict=False)
     plan.replace(node, " & ".join(f"({a} {SYMBOLS[type(op)]} {b})" for a, op, b in pairs))

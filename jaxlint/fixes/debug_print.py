@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import Event, HostEffect
 from jaxlint.fixes import kinds, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 
 
 def repair(event: Event, plan: Plan) -> None:
@@ -24,6 +24,7 @@ def repair(event: Event, plan: Plan) -> None:
     given = ", ".join([plan.string(template, call), *values])
     plan.replace(call, f"{plan.name('jax.debug.print', call)}({given})")
     plan.message = "print with `jax.debug.print`"
+    plan.same = Same.ALWAYS
     if isinstance(event, HostEffect):
         plan.doubt("it will print on every call, through a callback that slows the function")
 
@@ -55,4 +56,6 @@ def _value(plan: Plan, node: ast.expr, text: str) -> str:
         kinds.traced(plan, inner) for inner in ast.walk(node)
     ):
         raise Decline
+    if not kinds.numeric(plan, node):
+        plan.doubt(f"{syntax.brief(node)} must be an array or a number")
     return f"({text})" if isinstance(node, ast.Tuple) and not text.startswith(("(", "\0")) else text

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import ast
+
 from jaxlint.engine import objects
 from jaxlint.events import BadArgument, BadWrap, Event, Flaw, Refusal
 from jaxlint.fixes import kinds, syntax
 from jaxlint.fixes.jit_site import NAMES, NUMBERS, JitSite, crossings
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    provenance,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 from jaxlint.values import Array, Const, Dict, Instance, Seq, Tracer, Unknown, Value
 
 
 def repair(event: Event, plan: Plan) -> None:
+    plan.same = Same.ALWAYS
     if isinstance(event, BadArgument):
         _trace_array(event, plan)
     elif isinstance(event, BadWrap) and event.flaw is Flaw.NO_SUCH_PARAMETER:
@@ -37,8 +45,10 @@ def _trace_array(event: BadArgument, plan: Plan) -> None:
     if not varies and not isinstance(event.culprit, Array | Tracer | Instance | Dict):
         raise Decline
     calls = [one for one in crossings(plan, event.wrap) if not one.assumed]
+    forms: set[Was] = set()
     for argument in (a for call in calls for a in call.arguments if a.name == name):
         _check_traceable(plan, argument.value)
+        forms |= _forms(argument.value)
     parameter, position = site.parameter(name), site.position(name)
     if parameter is None or "in_shardings" in event.wrap.options:
         raise Decline
@@ -47,10 +57,35 @@ def _trace_array(event: BadArgument, plan: Plan) -> None:
     # The fix loop withdraws this fix if a field turns out to be needed concrete.
     if not isinstance(event.argument.value, Instance):
         check_takes_tracer(plan, parameter, staged=True)
+    plan.require(retyping.same_uses(plan, parameter, forms))
+    for use in site.unseen_uses():
+        if isinstance(syntax.parent(use), ast.Call) and not plan.facts.callees.get(
+            syntax.parent(use)
+        ):
+            plan.doubt(f"{plan.line(use)} may pass something that cannot be traced")
     site.retract([name] if position is None else [name, position])
     plan.message = f"let `{name}` be traced"
     if varies:
         plan.doubt("it becomes a 32-bit array inside the function")
+
+
+def _forms(value: Value, depth: int = 0) -> set[Was]:
+    """What an argument is while it is static. A host value inside a container is not followed."""
+    found = set()
+    for one in kinds.options(value):
+        parts = (
+            list(one.fields.values())
+            if isinstance(one, Instance)
+            else getattr(one, "members", None)
+        )
+        if parts is not None:
+            inner = {w for part in parts for w in _forms(part, depth + 1)} if depth < 8 else None
+            found.add(Was.JAX if inner is not None and inner <= {Was.JAX} else Was.UNKNOWN)
+        elif isinstance(one, Tracer) or (isinstance(one, Const) and one.value is None):
+            found.add(Was.JAX)
+        else:
+            found.add(provenance.of_value(one))
+    return found
 
 
 def _check_traceable(plan: Plan, value: Value, depth: int = 0) -> None:

@@ -5,8 +5,15 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import hazards, kinds, precedence, sharing, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes import hazards, kinds, precedence, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    call_graph,
+    provenance,
+    retyping,
+    speculation,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 
 
@@ -17,15 +24,18 @@ def repair(event: Event, plan: Plan) -> None:
     if kinds.external(plan, call.func) != event.callee or call.keywords or syntax.is_spread(call):
         raise Decline
     name = event.callee.removeprefix("builtins.")
+    is_truth = name in ("bool", "any", "all")
+    forms = {Was.BOOL} if is_truth else provenance.was(plan, call)
     if name in ("max", "min") and len(call.args) > 1:
         _of_arguments(plan, call, name)
     elif len(call.args) != 1 or not kinds.traced(plan, call.args[0]):
         raise Decline
     elif name == "bool":
         plan.replace(call, f"{plan.jnp('asarray', call)}({plan.text(call.args[0])}, bool)")
+        plan.require(speculation.is_scalar(plan, call.args[0]))
     elif name in ("max", "min", "any", "all"):
         plan.replace(call.func, plan.jnp(name, call))
-        if (kinds.rank(plan, call.args[0]) or 1) > 1:
+        if kinds.rank(plan, call.args[0]) != 1:
             plan.doubt(f"`jnp.{name}` reduces every axis, not only the first")
         exact = kinds.dtype(plan, call.args[0]) in ("int", "bool")
         if name in ("max", "min") and not exact:
@@ -34,7 +44,8 @@ def repair(event: Event, plan: Plan) -> None:
         raise Decline
     plan.message = f"use JAX in place of Python's `{name}`"
     check_takes_tracer(plan, call, staged=True)
-    sharing.check_not_shared(plan, event.operand)
+    plan.require(retyping.same_uses(plan, call, forms))
+    plan.same = Same.IN_TRACE
 
 
 def _of_arguments(plan: Plan, call: ast.Call, name: str) -> None:
@@ -43,11 +54,11 @@ def _of_arguments(plan: Plan, call: ast.Call, name: str) -> None:
     for argument in call.args:
         if not kinds.numeric(plan, argument) and not kinds.scalar(plan, argument):
             raise Decline
-        if kinds.rank(plan, argument):
-            plan.doubt(f"{syntax.brief(argument)} is not a scalar, and now counts item by item")
+        plan.require(speculation.is_scalar(plan, argument))
+    plan.require(speculation.are_alike(plan, call.args, call))
     whole = [kinds.dtype(plan, argument) in ("int", "bool") for argument in call.args]
     never_nan = all(w or syntax.is_literal(a) for w, a in zip(whole[1:], rest, strict=True))
-    agrees = never_nan and (all(whole) or not hazards.differentiated(plan))
+    agrees = never_nan and (all(whole) or not call_graph.may_be_differentiated(plan))
     if not agrees and len(rest) == 1 and hazards.pure(plan, call):
         a, b = (plan.text(argument, precedence.BIT_OR) for argument in call.args)
         test = f"{b} {'>' if name == 'max' else '<'} {a}"

@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import BadArgument, Event
 from jaxlint.fixes import callers, mutation, scopes, steps, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.project.nodes import Def
 from jaxlint.values import Instance, Unknown
 
@@ -35,6 +35,8 @@ def repair(event: Event, plan: Plan) -> None:
         if node in getattr(syntax.parent(node), "bases", ()):
             raise Decline
     _check_no_new_attributes(plan, event)
+    plan.require(mutation.instances_stay(plan, cls))
+    plan.same = Same.ALWAYS
     for name, field in value.fields.items():
         if isinstance(field, Unknown | Instance):
             plan.doubt(f"its field `{name}` must be hashable too")

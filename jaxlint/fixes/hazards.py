@@ -1,13 +1,12 @@
-"""What a rewrite could change by moving an expression: effects, gradients, wide integers."""
+"""What a rewrite could change by moving an expression: effects and gradients."""
 
 from __future__ import annotations
 
 import ast
 
-from jaxlint.fixes import kinds, scopes, syntax
+from jaxlint.fixes import kinds, syntax
 from jaxlint.fixes.planning import Plan
 from jaxlint.values import (
-    DIFFERENTIATED,
     Trace,
 )
 
@@ -54,23 +53,6 @@ def singular(plan: Plan, node: ast.AST) -> bool:
     return False
 
 
-def has_wide_integer(node: ast.AST, limit: float = 2**31) -> bool:
-    """Whether an expression, or what its names stand for, hints at integers beyond 32 bits."""
-    for name in ast.walk(node):
-        for inner in ast.walk(scopes.definition(name) or name):
-            if isinstance(inner, ast.Attribute) and inner.attr in ("int64", "uint64", "uint32"):
-                return True
-            if abs(syntax.integer(inner) or 0) >= limit:
-                return True
-            if isinstance(inner, ast.BinOp) and isinstance(inner.op, ast.Pow | ast.LShift):
-                base, exponent = syntax.integer(inner.left), syntax.integer(inner.right)
-                if base is not None and (
-                    (exponent or 0) > 8 or (exponent is None and isinstance(inner.op, ast.LShift))
-                ):
-                    return True
-    return False
-
-
 def traces(plan: Plan) -> list[Trace]:
     """Every transform under which the fault was seen."""
     found = []
@@ -80,8 +62,3 @@ def traces(plan: Plan) -> list[Trace]:
             found.append(trace)
             trace = trace.parent
     return found
-
-
-def differentiated(plan: Plan) -> bool:
-    """Whether the project takes a derivative through the fault."""
-    return any(trace.kind & DIFFERENTIATED for trace in traces(plan))

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import hazards, kinds, mask, scopes, sharing, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes import kinds, mask, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    provenance,
+    ranges,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 from jaxlint.values import Array, Const, Function, Seq, Value
 
@@ -31,20 +38,29 @@ def repair(event: Event, plan: Plan) -> None:
         return
     for table in tables:
         _check_numbers(plan, table)
-    written = ast.walk(scopes.resolved(site.value))
-    numbers = [node.value for node in written if isinstance(node, ast.Constant)]
-    coarse = any(isinstance(number, float) and 2**24 < number < 1e18 for number in numbers)
-    if coarse or hazards.has_wide_integer(site.value):
-        plan.doubt("its numbers may not fit in JAX's 32 bits")
+    plan.require(ranges.in_range(plan, site.value, site))
+    plan.require(_keeps_numbers(plan, site))
     index = site.slice
     if event.value.dtype == "bool":
         plan.replace(index, f"{plan.jnp('int32', site)}({plan.old(index)})")
     plan.replace(site.value, f"{plan.jnp('asarray', site)}({plan.old(site.value)})")
     plan.message = f"index {syntax.brief(site.value)} as a JAX array"
-    if any(isinstance(node, ast.Try) for node in syntax.ancestors(site)):
-        plan.doubt("an index out of range is clamped, and no longer raises")
     check_takes_tracer(plan, site, staged=True)
-    sharing.check_not_shared(plan, event.operand)
+    plan.same = Same.IN_TRACE
+
+
+def _keeps_numbers(plan: Plan, site: ast.Subscript) -> Iterator[str]:
+    """Prove that 32 bits do for what is taken from the table."""
+    kinds_seen = {kinds.element(table) for table in kinds.values(plan, site.value)}
+    kind = kinds_seen.pop() if len(kinds_seen) == 1 else None
+    forms = provenance.was(plan, site.value)
+    if kind is None:
+        yield "its items will all get one dtype"
+    if not forms <= {Was.JAX, Was.NUMPY}:
+        if kind == "int" and max(map(abs, ranges.bounds(plan, site.value))) > LARGEST:
+            yield "its integers may not fit in JAX's 32 bits"
+        forms = {provenance.wide(kind)}
+    yield from retyping.same_uses(plan, site, forms)
 
 
 def _holds_functions(table: Value) -> bool:
@@ -76,7 +92,5 @@ def _check_numbers(plan: Plan, table: Value) -> tuple[int | None, ...] | None:
         raise Decline
     if None in shapes or any(None in shape for shape in shapes if shape):
         plan.doubt("its items must all have one shape")
-    elif len({kinds.dtype_of(item) for item in items} - {"int", "float"}) > 1:
-        plan.doubt("its items will all get one dtype")
     shape = shapes.pop()
     return None if shape is None else (None if table.rest else len(items), *shape)

@@ -7,12 +7,18 @@ an index that is out of range. Anything else gets -1, so that `indices >= 0` tel
 from __future__ import annotations
 
 import ast
+import math
 from typing import NamedTuple
 
 from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.mask import UPDATES
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.safety import (
+    provenance,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.selection import Selection, Visible, aligned, subscript
 from jaxlint.fixes.tolerance import check_takes_tracer
 
@@ -54,6 +60,8 @@ class IndexUses(Selection):
         self._trace(self.call, Holder(self.form))
         for node, holder in self.indices.items():
             self._classify(node, holder)
+        for node in self.numeric:
+            self._check_numbers(node)
         for last in self.lasts:
             plan.replace(last, f"{plan.atom(last.value)}.max()")
         plain = not self.index_of and not self.counted
@@ -130,8 +138,7 @@ class IndexUses(Selection):
             self.lasts.append(use)
         elif first != 0:
             raise Visible(use)
-        if any(isinstance(node, ast.Try) for node in syntax.ancestors(use)):
-            self.plan.doubt(f"{self.plan.line(use)} will no longer raise if nothing is selected")
+        self.plan.doubt(f"{self.plan.brief(use)} will no longer raise if nothing is selected")
         if kinds.callee(self.plan, self.call).startswith("numpy."):
             check_takes_tracer(self.plan, use)
 
@@ -159,6 +166,22 @@ class IndexUses(Selection):
             self.index_of[method[1]] = ours[0]
         else:
             raise Visible(use)
+
+    def _check_numbers(self, node: ast.expr) -> None:
+        """Check a use of the indices as numbers."""
+        plan, method = self.plan, syntax.method_call(node)
+        call = method[1] if method else syntax.parent(node)
+        name = kinds.callee(plan, call).rpartition(".")[2] if isinstance(call, ast.Call) else ""
+        if name == "max":
+            plan.doubt(f"{plan.brief(call)} will no longer raise if nothing is selected")
+        if provenance.is_jax(plan, self.call) or self.length(node, 0):
+            return
+        # NumPy's indices have 64 bits.
+        shape = kinds.shape(plan, self.mask)
+        size = math.prod(length or 0 for length in shape) if shape else math.inf
+        if name != "sum" or size**2 > 2**32:
+            plan.doubt(f"{plan.brief(call)} may overflow JAX's 32-bit integers")
+        plan.require(retyping.same_uses(plan, call, [Was.INT]))
 
     def _ignores_zeros(self, node: ast.expr) -> bool:
         method = syntax.method_call(node)

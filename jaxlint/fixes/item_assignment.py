@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from jaxlint.events import Event, ItemAssigned, NeededConcrete, Use
-from jaxlint.fixes import aliasing, hazards, kinds, precedence, scopes, sharing, syntax
+from jaxlint.fixes import aliasing, hazards, kinds, precedence, scopes, syntax
 from jaxlint.fixes.mask import Masked, mask_of
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.precedence import SYMBOLS
+from jaxlint.fixes.safety import (
+    dtypes,
+    provenance,
+    ranges,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 from jaxlint.values import Seq, Unknown
 
@@ -18,6 +26,7 @@ METHODS: dict[type[ast.AST], str] = {
     ast.Div: "divide",
     ast.Pow: "power",
 }
+BLANK = ("empty", "eye", "full", "ones", "zeros")
 MAKERS = syntax.words(
     "array copy empty empty_like eye full full_like ones ones_like zeros zeros_like"
 )
@@ -30,9 +39,12 @@ def repair(event: Event, plan: Plan) -> None:
     if isinstance(event, ItemAssigned):
         _rewrite(plan, target, convert=_is_ever_numpy(plan, target.value))
         plan.message = "update with `.at[]`"
+        plan.same = Same.ON_JAX_ARRAYS
+        if not provenance.is_jax(plan, _split(target)[0]):
+            plan.doubt(f"{syntax.brief(target.value)} may be a NumPy array, and will be JAX's")
     elif isinstance(event, NeededConcrete) and event.use is Use.NUMPY_STORE:
         _move_to_jax(plan, _split(target)[0])
-        sharing.check_not_shared(plan, event.operand)
+        plan.same = Same.IN_TRACE
     else:
         raise Decline
 
@@ -42,9 +54,6 @@ def _is_ever_numpy(plan: Plan, array: ast.expr) -> bool:
     seen = [value for value in kinds.values(plan, array) if not isinstance(value, Unknown)]
     if not all(map(kinds.is_array, seen)):
         raise Decline
-    made = scopes.resolved(array)
-    if not isinstance(made, ast.Call) or not kinds.callee(plan, made).startswith("jax.numpy."):
-        sharing.check_not_shared(plan, array, in_jax=True)
     return kinds.is_numpy(plan, array)
 
 
@@ -64,10 +73,9 @@ def _move_to_jax(plan: Plan, array: ast.expr) -> None:
     library, _, name = kinds.callee(plan, maker).rpartition(".")
     if library != "numpy" or name not in MAKERS or {k.arg for k in maker.keywords} - {"dtype"}:
         raise Decline
-    if "64" in ast.unparse(syntax.keyword(maker, "dtype") or maker.func):
-        plan.doubt("JAX computes in 32 bits unless `jax_enable_x64` is set")
     aliasing.check_augmented(plan, maker)
     plan.replace(maker.func, plan.jnp(name, maker))
+    stores = []
     for read in scopes.reached(array.id, scopes.reaching(array.id, array)[0]):
         target: ast.AST = read
         while isinstance(syntax.parent(target), ast.Subscript):
@@ -78,8 +86,51 @@ def _move_to_jax(plan: Plan, array: ast.expr) -> None:
             and _split(target)[0] is read
         ):
             _rewrite(plan, target)
+            stores.append(target)
+    plan.require(_keeps_numbers(plan, maker, name, stores))
     check_takes_tracer(plan, maker, staged=True)
     plan.message = f"make `{array.id}` a JAX array, and update it with `.at[]`"
+
+
+def _keeps_numbers(
+    plan: Plan, maker: ast.Call, name: str, stores: list[ast.Subscript]
+) -> Iterator[str]:
+    """Prove that 32 bits do for a NumPy buffer: it is only filled from JAX, and handed to JAX."""
+    kind = kinds.dtype(plan, maker)
+    is_narrow = provenance.has_32_bits(plan, maker) or kind == "bool"
+    if name not in BLANK or (kind != "float" and not is_narrow):
+        yield f"{syntax.brief(maker)} may hold 64 bits, and will hold 32"
+    for store in stores:
+        statement = syntax.parent(store)
+        if not is_narrow and not isinstance(statement, ast.Assign):
+            yield f"{plan.brief(statement)} computes in 64 bits, and will in 32"
+    settled = {node for store in stores for node in (store, store.value)}
+    yield from retyping.same_uses(plan, maker, [Was.NUMPY if is_narrow else Was.FLOAT], settled)
+
+
+def _agrees_with_numpy(
+    plan: Plan, target: ast.Subscript, array: ast.expr, parts: list[ast.expr]
+) -> Iterator[str]:
+    statement = syntax.parent(target)
+    assert isinstance(statement, ast.Assign | ast.AugAssign)
+    yield from ranges.in_range(plan, array, target, parts)
+    for part in parts:
+        if isinstance(part, ast.Slice | ast.Constant) or kinds.scalar(plan, part):
+            continue
+        if array is not target.value:
+            yield "joining the subscripts may move the axes of an array of indices"
+        if kinds.dtype(plan, part) != "bool" and not kinds.scalar(plan, statement.value):
+            yield f"where {syntax.brief(part)} repeats an index, either value may be stored"
+    own, given = kinds.dtype(plan, array), kinds.dtype(plan, statement.value)
+    divides = isinstance(getattr(statement, "op", None), ast.Div | ast.Pow | ast.FloorDiv | ast.Mod)
+    if not kinds.numeric(plan, statement.value) or own is None or given is None:
+        yield f"{syntax.brief(statement.value)} must be an array that fits the target's dtype"
+    if own != "float" and (given != own or divides):
+        yield f"NumPy and JAX may cast {syntax.brief(statement.value)} differently"
+    if own == "int":
+        yield from dtypes.has_default_width(plan, array)
+        if not provenance.was(plan, statement.value) <= {Was.JAX, Was.NUMPY, Was.COUNT}:
+            yield f"{syntax.brief(statement.value)} may not fit in JAX's 32-bit integers"
 
 
 def _rewrite(plan: Plan, target: ast.Subscript, convert: bool = False) -> None:
@@ -95,6 +146,7 @@ def _rewrite(plan: Plan, target: ast.Subscript, convert: bool = False) -> None:
     if len(getattr(statement, "targets", [target])) > 1 or not hazards.pure(plan, array):
         raise Decline
     aliasing.check_owned(plan, array, statement)
+    plan.require(_agrees_with_numpy(plan, target, array, parts))
     moving = [b for p in parts if isinstance(p, ast.Slice) for b in ast.walk(p)]
     if any(kinds.traced(plan, bound) for bound in moving):
         plan.doubt("a traced slice bound needs a further fix")

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
-from jaxlint.events import Event
+from jaxlint.events import DynamicShape, Event, NeededConcrete
 from jaxlint.fixes import kinds, scopes, syntax
 from jaxlint.fixes.flow import Flow
-from jaxlint.fixes.planning import Decline, Plan
-from jaxlint.fixes.static_values import computation
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    ranges,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
+from jaxlint.fixes.static_values import computation, is_constant
 from jaxlint.models import tables
 from jaxlint.values import Array
 
@@ -32,10 +38,45 @@ def repair(event: Event, plan: Plan) -> None:
             raise Decline
         if kinds.traced(plan, node) and not (_is_whole(plan, node) or _is_rounded(plan, node)):
             plan.doubt("NumPy computes in 64 bits, so a rounded result may differ")
+        if _may_overflow(plan, node):
+            plan.doubt("NumPy's integers have 64 bits, so they no longer wrap around")
+        if isinstance(node, ast.Subscript) and kinds.numeric(plan, node.value):
+            plan.require(_stays_in_range(plan, node))
     seen: set[ast.AST] = set()
+    settled = {*nodes, *_needing(plan)}
     for node in nodes:
         _check_takes_numpy(plan, node, seen)
+        plan.require(retyping.same_uses(plan, node, _forms(plan, node), settled))
+    plan.same = Same.IN_TRACE
     plan.message = "compute this with NumPy, which keeps it concrete"
+
+
+def _needing(plan: Plan) -> list[ast.AST]:
+    """The places that need a concrete value, which NumPy's array serves as well as JAX's."""
+    faults = (e for e in plan.facts.events if isinstance(e, NeededConcrete | DynamicShape))
+    found = [event for event in faults if is_constant(event.value)]
+    return [node for event in found for node in (event.site.node, event.operand) if node]
+
+
+def _forms(plan: Plan, node: ast.expr) -> list[Was]:
+    """What NumPy makes of a value. The uses that agree for it and JAX's agree either way round."""
+    if not kinds.traced(plan, node):
+        return []
+    return [Was.NUMPY if kinds.dtype(plan, node) == "bool" else Was.INT]
+
+
+def _may_overflow(plan: Plan, node: ast.expr) -> bool:
+    if isinstance(node, ast.Call) and (given := syntax.keyword(node, "dtype")):
+        return "int32" not in ast.unparse(given)
+    parts = kinds.operands(plan, node) or ()
+    numbers = (getattr(value, "value", 0) for part in parts for value in kinds.values(plan, part))
+    is_large = any(isinstance(number, int) and abs(number) >= 2**15 for number in numbers)
+    return is_large or isinstance(getattr(node, "op", None), ast.Pow | ast.LShift)
+
+
+def _stays_in_range(plan: Plan, node: ast.Subscript) -> Iterator[str]:
+    if any(ranges.in_range(plan, node.value, node)):
+        yield f"{plan.brief(node)} will raise if an index is out of range, which JAX clamps"
 
 
 def _convert(plan: Plan, call: ast.Call, name: str) -> None:
@@ -96,15 +137,10 @@ def _check_takes_numpy(plan: Plan, node: ast.expr, seen: set[ast.AST]) -> None:
         return
     seen.add(node)
     flow = Flow(plan, node)
-    for lost in flow.lost:
-        if not isinstance(syntax.parent(lost), ast.Call | ast.keyword):
-            plan.doubt(f"{plan.line(lost)} will get a NumPy array")
     for end in flow.ends:
         above = syntax.parent(end)
         if isinstance(above, ast.Attribute) and above.attr in ("at", "block_until_ready"):
             raise Decline
-        if isinstance(above, ast.AugAssign):
-            plan.doubt(f"{plan.line(end)} will change a NumPy array in place")
         method = syntax.method_call(end)
         derived = method[1] if method else above
         if isinstance(derived, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Subscript) or method:

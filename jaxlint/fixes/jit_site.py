@@ -195,5 +195,6 @@ class JitSite:
             return []
         seen = {event.site.node for event in crossings(self.plan, self.wrap) if not event.assumed}
         found = callers.references(self.plan, binding, name, self.function)
-        outside = [node for node in found if not syntax.within(node, self.node)]
-        return [node for node in outside if syntax.parent(node) not in seen]
+        exported = callers.exports(self.plan, binding, name)
+        outside: list[ast.AST] = [node for node in found if not syntax.within(node, self.node)]
+        return [node for node in outside if syntax.parent(node) not in seen] + exported

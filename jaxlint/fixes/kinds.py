@@ -18,6 +18,7 @@ from jaxlint.values import (
     Union,
     Unknown,
     Value,
+    Wrap,
 )
 
 NUMBERS = ("bool", "int", "float", "number")
@@ -70,6 +71,10 @@ def is_array(value: Value) -> bool:
     return isinstance(value, Array | Tracer)
 
 
+def is_transform(value: Value) -> bool:
+    return isinstance(value, Wrap)
+
+
 def is_numeric(value: Value) -> bool:
     return is_array(value) or dtype_of(value) in NUMBERS
 
@@ -86,6 +91,14 @@ def dtype_of(value: Value) -> str | None:
     if isinstance(value, Host):
         return value.type
     return value.dtype if isinstance(value, Array | Tracer) else None
+
+
+def element(value: Value) -> str | None:
+    """The kind of a number or an array, or the one kind of all that a sequence holds."""
+    if not isinstance(value, Seq):
+        return dtype_of(value)
+    found = {element(one) for member in value.members for one in options(member)}
+    return found.pop() if len(found) == 1 else None
 
 
 def shape_of(value: Value) -> Shape:

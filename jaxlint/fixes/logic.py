@@ -5,9 +5,14 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import conditions, hazards, kinds, sharing, syntax
+from jaxlint.fixes import conditions, hazards, kinds, syntax
 from jaxlint.fixes.choice import Arm, choose
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    provenance,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 
 
@@ -21,11 +26,15 @@ def repair(event: Event, plan: Plan) -> None:
     if conditions.is_boolean(plan, node):
         conditions.rewrite(plan, node)
         plan.message = "combine the conditions with `&`, `|` and `jnp.logical_not`"
+        forms = provenance.was(plan, node)
+        forms = forms if forms == {Was.JAX} else {Was.BOOL}
     else:
         plan.replace(node, _operand(plan, node).text)
         plan.message = "choose the operand with `jnp.where`"
+        forms = provenance.was(plan, node)
     check_takes_tracer(plan, node, staged=True)
-    sharing.check_not_shared(plan, getattr(event, "operand", None), in_jax=True)
+    plan.require(retyping.same_uses(plan, node, forms))
+    plan.same = Same.ON_JAX_ARRAYS
 
 
 def _operand(plan: Plan, node: ast.expr) -> Arm:

@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import BadArgument, DynamicShape, Event, NeededConcrete, Use
 from jaxlint.fixes import annotate_static, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.static_arguments import Demand, Statics
 
 # NumPy's functions whose arguments are sizes or types, never data.
@@ -37,6 +37,7 @@ def repair(event: Event, plan: Plan) -> None:
         if not (annotating and annotate_static.annotate(site, name, types)):
             site.declare(name)
     statics.check_unseen_callers()
+    plan.same = Same.ALWAYS
     names = " and ".join(dict.fromkeys(f"`{name}`" for _, name in statics.found))
     plan.message = f"make {names} static (each new value compiles again)"
 

@@ -5,8 +5,11 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import hazards, kinds, precedence, scopes, sharing, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    call_graph,
+)
 from jaxlint.fixes.selection import Selection, Visible, aligned, indexed
 
 OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "mul": "*", "divide": "/"}
@@ -24,7 +27,7 @@ def repair(event: Event, plan: Plan) -> None:
     elif not selection.is_update(site):
         raise Decline
     selection.finish()
-    sharing.check_not_shared(plan, selection.mask, in_jax=not selection.on_numpy)
+    plan.same = Same.ON_JAX_ARRAYS
     plan.message = f"keep the shape fixed, and apply {syntax.brief(selection.mask)} with `where`"
 
 
@@ -46,7 +49,8 @@ class Masked(Selection):
             raise Decline
         self.mask = mask
         self.leading = syntax.indices(site).index(mask)
-        self.on_numpy = False
+        if kinds.dtype(plan, mask) != "bool":
+            plan.doubt(f"{syntax.brief(mask)} must be a Boolean mask for every caller")
         self._updates: set[ast.AST] = set()
 
     def finish(self) -> None:
@@ -55,7 +59,7 @@ class Masked(Selection):
             array = indexed(gather)
             text = self.plan.text(array)
             if kinds.is_numpy(self.plan, array):
-                text, self.on_numpy = f"{self.plan.jnp('asarray', gather)}({text})", True
+                text = f"{self.plan.jnp('asarray', gather)}({text})"
             self.plan.replace(gather, self.guarded(gather, text))
 
     def valid(self, gather: ast.expr, at: ast.AST) -> str:
@@ -104,7 +108,7 @@ class Masked(Selection):
         else:
             new = f"{plan.atom(array)}.at[...].{method}({plan.text(value)})"
         scaling = method in ("multiply", "mul") and kinds.traced(plan, value)
-        if (scaling or method in ("power", "divide")) and hazards.differentiated(plan):
+        if (scaling or method in ("power", "divide")) and call_graph.may_be_differentiated(plan):
             plan.doubt("the items that are left alone may make the gradient NaN")
         return f"{plan.jnp('where', at)}({self._aligned(array, at)}, {new}, {x})"
 

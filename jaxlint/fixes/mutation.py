@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from jaxlint.fixes import callers, kinds, scopes, syntax
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.safety import (
+    escape,
+)
 from jaxlint.models import statics
 from jaxlint.values import Array, Class, Dict, External, Instance, Seq, Site, Tracer, Unknown, Value
 
-BUILDERS = ("__init__", "__new__", "__post_init__", "setup")
 # Outside classes whose instances cannot change.
 IMMUTABLE = ("optax.GradientTransformation",)
 
@@ -52,6 +55,31 @@ def stores(plan: Plan, value: Instance) -> list[ast.AST]:
         if isinstance(call, ast.Call) and call.args and _may_hold(plan, call.args[0], own):
             found.append(call)
     return found
+
+
+def instances_stay(plan: Plan, cls: ast.ClassDef) -> Iterator[str]:
+    """Prove that no instance of a class gets to code that may assign to it."""
+    made: list[ast.AST] = []
+    for node in callers.references(plan, cls, cls.name, None):
+        above = syntax.parent(node)
+        if isinstance(above, ast.Call) and above.func is node:
+            made.append(above)
+        elif not _only_names_type(plan, node):
+            yield f"{plan.line(node)} may make instances of `{cls.name}` that are changed later"
+    for statement in callers.exports(plan, cls, cls.name):
+        yield f"{plan.line(statement)} exports `{cls.name}`, whose users may assign to its fields"
+    if (place := escape.change(plan, made)) is not None:
+        yield f"{plan.brief(syntax.consumer(place))} may assign to a field of `{cls.name}`"
+
+
+def _only_names_type(plan: Plan, node: ast.expr) -> bool:
+    for inner in (node, *syntax.ancestors(node)):
+        above = syntax.parent(inner)
+        if inner in (getattr(above, "annotation", None), getattr(above, "returns", None)):
+            return True
+        if isinstance(above, ast.Call):
+            return kinds.callee(plan, above) == "builtins.isinstance"
+    return False
 
 
 def _on_self(node: ast.Attribute) -> bool:
@@ -105,8 +133,12 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
     if rule == "own" or any(map(compares_in_part, own)):
         plan.doubt("objects that compare equal will share one compiled function")
     for store in stores(plan, value):
-        if getattr(scopes.function_of(store), "name", "") not in BUILDERS:
+        builds = getattr(scopes.function_of(store), "name", "") in escape.CONSTRUCTORS
+        if not (builds if isinstance(store, ast.Call) else escape.is_construction(plan, store)):
             raise Decline
+    if escape.may_change(value) and not by_value:
+        for cls in own[:1]:
+            plan.require(instances_stay(plan, cls))
     # The project assigns to no field, but it might change one in place, or by reflection.
     reflects = not by_value and (
         callers.mentions(plan, "__dict__") or callers.mentions(plan, "vars")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import hazards, kinds, precedence, sharing, syntax
+from jaxlint.fixes import hazards, kinds, precedence, syntax
 from jaxlint.fixes.index_uses import IndexUses
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.selection import Visible
 
 SPELLINGS = ("nonzero", "where", "flatnonzero", "argwhere")
@@ -42,7 +42,7 @@ def repair(event: Event, plan: Plan) -> None:
     plan.keyword(call, "size", size)
     if fill:
         plan.keyword(call, "fill_value", fill)
-    sharing.check_not_shared(plan, mask, in_jax=library != "numpy")
+    plan.same = Same.IN_TRACE if library == "numpy" else Same.ON_JAX_ARRAYS
 
 
 def _size(plan: Plan, mask: ast.expr) -> str:

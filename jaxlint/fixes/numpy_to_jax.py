@@ -5,8 +5,11 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event, NeededConcrete, Use
-from jaxlint.fixes import aliasing, hazards, kinds, sharing, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes import aliasing, kinds, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    twins,
+)
 from jaxlint.fixes.tolerance import check_takes_tracer, parameter_of
 from jaxlint.models import tables
 from jaxlint.values import Seq
@@ -17,9 +20,6 @@ SEQUENCES = syntax.words(
     "indices_or_sections condlist choicelist funclist choices constant_values range s"
 )
 CONSTRUCTORS = ("array", "asarray", "float32", "float64", "int32", "int64")
-# Both answers are right, but they may differ in sign or order.
-AMBIGUOUS = ("eig", "eigh", "eigvals", "svd", "qr", "schur", "partition", "argpartition", "roots")
-WIDE = ("float64", "int64", "uint64", "complex128", "double", "longdouble")
 
 
 def repair(event: Event, plan: Plan) -> None:
@@ -35,15 +35,9 @@ def repair(event: Event, plan: Plan) -> None:
         _convert_receiver(plan, call)
     else:
         _convert_function(plan, call, event.callee)
-    if any(getattr(node, "attr", getattr(node, "value", "")) in WIDE for node in _options(call)):
-        plan.doubt("JAX computes in 32 bits unless `jax_enable_x64` is set")
     check_takes_tracer(plan, call)
     aliasing.check_augmented(plan, call)
-    sharing.check_not_shared(plan, event.operand)
-
-
-def _options(call: ast.Call) -> list[ast.expr]:
-    return [call.func, *syntax.arguments(call)]
+    plan.same = Same.IN_TRACE
 
 
 def _convert_receiver(plan: Plan, call: ast.Call) -> None:
@@ -56,6 +50,7 @@ def _convert_receiver(plan: Plan, call: ast.Call) -> None:
     receiver = call.func.value
     plan.replace(receiver, f"{plan.jnp('asarray', call)}({plan.old(receiver)})")
     plan.message = f"convert {syntax.brief(receiver)} to a JAX array"
+    plan.require(twins.agree(plan, call, f"numpy.{call.func.attr}", receiver))
 
 
 def _convert_function(plan: Plan, call: ast.Call, callee: str) -> None:
@@ -64,7 +59,7 @@ def _convert_function(plan: Plan, call: ast.Call, callee: str) -> None:
     # A function held in a variable may be another one on the next call.
     if host is None or not host.twin or kinds.external(plan, call.func) != callee:
         raise Decline
-    if word == "where" and len(call.args) != 3:
+    if (word == "where" and len(call.args) != 3) or twins.is_refused(plan, call, callee):
         raise Decline
     for given in call.keywords:
         if word == "clip" and given.arg in ("a_min", "a_max"):
@@ -82,12 +77,7 @@ def _convert_function(plan: Plan, call: ast.Call, callee: str) -> None:
             and parameter not in (known.concrete if known else ())
         ):
             _make_array(plan, argument)
-    if word in AMBIGUOUS:
-        plan.doubt("the results may come in another order, or with other signs")
-    if word in ("pinv", "matrix_rank", "lstsq"):
-        plan.doubt("JAX has another threshold for small singular values")
-    if hazards.has_wide_integer(call):
-        plan.doubt("its integers may not fit in JAX's 32 bits")
+    plan.require(twins.agree(plan, call, callee))
     twin = plan.name(host.twin, call)
     plan.replace(call.func, twin)
     plan.message = f"call `{twin}`"

@@ -7,7 +7,7 @@ import ast
 from jaxlint.events import BadWrap, Event, Flaw
 from jaxlint.fixes import steps, syntax
 from jaxlint.fixes.jit_site import POSITIONAL, JitSite
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.fixes.static_arguments import Demand, Statics
 
 
@@ -15,6 +15,7 @@ def repair(event: Event, plan: Plan) -> None:
     if not isinstance(event, BadWrap):
         raise Decline
     site, name = JitSite(plan, event.wrap), event.subject
+    plan.same = Same.ALWAYS
     if isinstance(name, int):
         if not 0 <= name < len(event.wrap.names):
             raise Decline
@@ -23,7 +24,9 @@ def repair(event: Event, plan: Plan) -> None:
         if event.flaw is not Flaw.NOT_APPLIED:
             raise Decline
         # Under jit, to name it in both declarations serves every way of calling.
-        Statics(plan).add(event.wrap, name, Demand.NUMBER)
+        statics = Statics(plan)
+        statics.add(event.wrap, name, Demand.NUMBER)
+        statics.check_unseen_callers()
         site.declare(name)
         plan.message = f"declare `{name}` static both by name and by position"
         return

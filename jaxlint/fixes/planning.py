@@ -1,4 +1,4 @@
-"""A codemod's work in progress: the new text of some nodes, and any doubts about the change."""
+"""A codemod's work in progress: the new text of some nodes, and what must hold of the change."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import ast
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from enum import Enum
 from typing import TYPE_CHECKING
 
-from jaxlint.diagnostics import Fix, Span, Step
+from jaxlint.diagnostics import Span, Step
 from jaxlint.fixes import precedence, scopes, spelling, steps, syntax
 
 if TYPE_CHECKING:
@@ -25,6 +26,17 @@ class Decline(Exception):
     """This codemod has no edit for this finding."""
 
 
+class Same(Enum):
+    """For whom a rewrite computes what the original does, if its obligations are met."""
+
+    # For every caller, whatever it passes.
+    ALWAYS = "always"
+    # For the values that the analysis saw, be they tracers or the host's JAX arrays.
+    ON_JAX_ARRAYS = "on JAX arrays"
+    # For those values, under a transform.
+    IN_TRACE = "in the trace"
+
+
 class Plan:
     """New text may quote old nodes through `text`, and each is quoted with its own changes."""
 
@@ -34,11 +46,15 @@ class Plan:
         self.events = events
         self.site = self.node(events[0].site)
         self.message = ""
-        # Each makes the fix unsafe, and says what may change.
+        # The codemod's claim. Without one, the fix is unsafe.
+        self.same: Same | None = None
+        # The proofs that the claim rests on. The gate runs them.
+        self.obligations: list[Iterator[str]] = []
+        # Differences that no evidence could rule out. Each says what may change.
         self.doubts: list[str] = []
         # Any other codemod that is as safe is to be preferred.
         self.last_resort = False
-        self._steps: list[Step] = []
+        self.steps: list[Step] = []
         self._replaced: dict[ast.AST, str] = {}
         self._keywords: dict[ast.AST, list[str]] = {}
         self._quoted: list[tuple[ast.AST, int, bool]] = []
@@ -58,6 +74,9 @@ class Plan:
             raise Decline
         return node
 
+    def require(self, proof: Iterator[str]) -> None:
+        self.obligations.append(proof)
+
     def doubt(self, reason: str) -> None:
         if reason not in self.doubts:
             self.doubts.append(reason)
@@ -68,6 +87,15 @@ class Plan:
         place = f"line {span.row}" + (f" of cell {span.cell}" if span.cell else "")
         elsewhere = syntax.module_of(node) is not syntax.module_of(self.site)
         return f"{place} of {os.path.basename(span.path)}" if elsewhere else place
+
+    def brief(self, node: ast.AST) -> str:
+        """A node's text for a message, with its line unless that is the fault's."""
+        is_here = self.line(node) == self.line(self.site)
+        return syntax.brief(node) + ("" if is_here else f" on {self.line(node)}")
+
+    @property
+    def edited(self) -> list[ast.AST]:
+        return [*self._replaced, *self._keywords]
 
     def text(self, node: ast.AST, binding: int = precedence.ARGUMENT) -> str:
         """A node's text once the fix is made, in parentheses unless it binds this tightly."""
@@ -116,10 +144,10 @@ class Plan:
             added.append(f"{name}={value}")
 
     def step(self, action: str, node: ast.AST, text: str) -> None:
-        self._steps.append(Step(action, syntax.source_of(node).span(node), text))
+        self.steps.append(Step(action, syntax.source_of(node).span(node), text))
 
     def step_at(self, action: str, span: Span, text: str) -> None:
-        self._steps.append(Step(action, span, text))
+        self.steps.append(Step(action, span, text))
 
     def replace_run(self, first: ast.stmt, last: ast.stmt, text: str) -> None:
         """Replace consecutive statements. Their comments move to the lines above the new text."""
@@ -132,7 +160,7 @@ class Plan:
         if indent is None or span.cell != closing.cell:
             raise Decline
         moved = "".join(f"{comment}\n{indent}" for comment in _lost_comments(old, new))
-        self._steps.append(Step(steps.REPLACE, span, moved + new))
+        self.steps.append(Step(steps.REPLACE, span, moved + new))
         # The new text already holds the changes that were planned inside them.
         for changes in (self._replaced, self._keywords):
             for node in list(changes):
@@ -140,8 +168,9 @@ class Plan:
                 if inside and syntax.source_of(node) is source:
                     del changes[node]
 
-    def fix(self) -> Fix:
-        for node in [*self._replaced, *self._keywords]:
+    def finish(self) -> tuple[Step, ...]:
+        """All the steps of the fix."""
+        for node in self.edited:
             if any(above in self._replaced for above in syntax.ancestors(node)):
                 continue
             if node in self._replaced:
@@ -152,12 +181,10 @@ class Plan:
             else:
                 for added in self._keywords[node]:
                     self.step(steps.KEYWORD, node, self._expanded(added))
-        made = tuple(dict.fromkeys(self._steps))
+        made = tuple(dict.fromkeys(self.steps))
         if all(step.action == steps.IMPORT for step in made):
             raise Decline
-        if self.doubts:
-            return Fix("unsafe", f"{self.message}; {self.doubts[0]}", made)
-        return Fix("safe", self.message, made)
+        return made
 
     def _expanded(self, template: str) -> str:
         def quoted(match: re.Match[str]) -> str:

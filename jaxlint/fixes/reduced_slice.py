@@ -5,8 +5,12 @@ from __future__ import annotations
 import ast
 
 from jaxlint.events import Event
-from jaxlint.fixes import hazards, kinds, precedence, scopes, sharing, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    dtypes,
+    speculation,
+)
 from jaxlint.fixes.selection import Selection, Visible, aligned, indexed
 
 NEVER_NEGATIVE = ("abs", "absolute", "argmax", "argmin", "count_nonzero", "len", "searchsorted")
@@ -15,6 +19,7 @@ NEVER_NEGATIVE = ("abs", "absolute", "argmax", "argmin", "count_nonzero", "len",
 def repair(event: Event, plan: Plan) -> None:
     site = plan.subscript()
     selection = _Sliced(plan, site)
+    plan.same = Same.ON_JAX_ARRAYS
     if syntax.at_base(site):
         _fill(plan, site, selection)
         return
@@ -22,7 +27,6 @@ def repair(event: Event, plan: Plan) -> None:
     selection.finish()
     for gather in selection.gathers:
         plan.replace(gather, selection.guarded(gather, plan.text(indexed(gather))))
-    sharing.check_not_shared(plan, site.value, in_jax=True)
     plan.message = "reduce the whole array under a mask of positions"
 
 
@@ -62,6 +66,11 @@ class _Sliced(Selection):
         if not all(kinds.numeric(plan, n) for n in (indexed(site), first.lower, first.upper) if n):
             raise Decline
         self.site, self.bounds = site, first
+        for bound in filter(None, (first.lower, first.upper)):
+            plan.require(speculation.is_scalar(plan, bound))
+            plan.require(dtypes.has_default_width(plan, bound))
+            if kinds.dtype(plan, bound) != "int":
+                plan.doubt(f"{syntax.brief(bound)} will no longer raise if it is no integer")
 
     def valid(self, gather: ast.expr, at: ast.AST) -> str:
         text, axes = self._inside(at), f"1, {self.plan.atom(indexed(self.site))}.ndim"

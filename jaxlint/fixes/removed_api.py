@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import Event, Removal, RemovedName
 from jaxlint.fixes import scopes, steps, syntax
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.models import tables
 from jaxlint.values import Tracer
 
@@ -25,6 +25,7 @@ def repair(event: Event, plan: Plan) -> None:
     if not isinstance(event, RemovedName):
         raise Decline
     site, removal = plan.site, event.removal
+    plan.same = Same.ALWAYS
     if isinstance(site, ast.keyword):
         _keyword(plan, site, _replacement(plan, removal))
     elif isinstance(site, ast.alias):

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import ast
-from typing import cast
 
 from jaxlint.events import Event, NeededConcrete
-from jaxlint.fixes import hazards, kinds, sharing, syntax
-from jaxlint.fixes.flow import Flow
-from jaxlint.fixes.planning import Decline, Plan
-from jaxlint.fixes.tolerance import check_takes_tracer
-
-SAME = (
-    "cbrt copysign cos cosh degrees exp exp2 expm1 fabs fmod hypot isfinite isinf isnan log log10 "
-    "log1p log2 radians sin sinh sqrt tan tanh"
+from jaxlint.fixes import kinds, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import (
+    call_graph,
+    dtypes,
+    provenance,
+    retyping,
+    speculation,
+    twins,
 )
-MATH = {
-    **{name: f"jax.numpy.{name}" for name in SAME.split()},
-    **{
-        f"a{name}": f"jax.numpy.arc{name}"
-        for name in syntax.words("cos cosh sin sinh tan tan2 tanh")
-    },
-    **{name: f"jax.scipy.special.{name}" for name in ("erf", "erfc", "gamma")},
-    "lgamma": "jax.scipy.special.gammaln",
-    "pow": "jax.numpy.float_power",
-}
-BINARY = ("atan2", "copysign", "fmod", "hypot", "pow")
+from jaxlint.fixes.safety.provenance import Was
+from jaxlint.fixes.tolerance import check_takes_tracer
+from jaxlint.models import tables
+
+# JAX has functions of these names, which do something else.
+UNLIKE = ("factorial", "frexp", "modf", "prod", "remainder")
+BEYOND_INTEGERS = "NaN and infinity will no longer raise, and a number beyond 32 bits is clipped"
 ROUNDING = ("ceil", "floor", "trunc")
 
 
@@ -47,26 +43,12 @@ def repair(event: Event, plan: Plan) -> None:
     else:
         raise Decline
     check_takes_tracer(plan, call)
-    if name in ("int", *ROUNDING) or (name == "item" and event.value.dtype != "float"):
-        _check_range(plan, call)
-    sharing.check_not_shared(plan, event.operand)
-
-
-def _check_range(plan: Plan, call: ast.Call) -> None:
-    """Python's integers never overflow, and JAX's do."""
-    for node in [call, *Flow(plan, call).ends]:
-        while isinstance(syntax.parent(node), ast.BinOp | ast.UnaryOp):
-            node = cast(ast.expr, syntax.parent(node))
-            raised = isinstance(getattr(node, "op", None), ast.Pow | ast.LShift)
-            if raised and kinds.dtype(plan, node) == "int":
-                plan.doubt(f"{syntax.brief(node)} may overflow JAX's 32-bit integers")
-        if hazards.has_wide_integer(node, limit=2**16):
-            plan.doubt(f"{syntax.brief(node)} may overflow JAX's 32-bit integers")
+    plan.same = Same.IN_TRACE
 
 
 def _convert(plan: Plan, call: ast.Call, value: ast.expr, name: str) -> None:
-    narrow = syntax.source_of(call).has("float16")
-    if name == "float" == kinds.dtype(plan, value) and not narrow:
+    element = kinds.dtype(plan, value)
+    if name == "float" == element and not dtypes.unusual(plan, element):
         plan.replace(call, plan.text(value))
         plan.message = "drop the needless `float()`"
     else:
@@ -74,6 +56,16 @@ def _convert(plan: Plan, call: ast.Call, value: ast.expr, name: str) -> None:
             call, f"{plan.jnp('asarray', call)}({plan.text(value)}, {plan.text(call.func)})"
         )
         plan.message = f"convert with JAX in place of `{name}()`"
+    if name == "int" and element not in ("int", "bool"):
+        plan.doubt(BEYOND_INTEGERS)
+    if name == "float" and element == "int":
+        plan.doubt("an integer above 2**24 will be rounded")
+    if element is None or dtypes.unusual(plan, element) & {"uint32", "complex64"}:
+        plan.doubt(f"the result may differ unless {syntax.brief(value)} is float32 or int32")
+    if not provenance.was(plan, value) <= {Was.JAX, Was.NUMPY}:
+        plan.doubt(f"{syntax.brief(value)} may have 64 bits, and will have 32")
+    plan.require(speculation.is_scalar(plan, value))
+    plan.require(retyping.same_uses(plan, call, [provenance.wide(name)]))
 
 
 def _item(plan: Plan, call: ast.Call, value: ast.expr) -> None:
@@ -82,28 +74,33 @@ def _item(plan: Plan, call: ast.Call, value: ast.expr) -> None:
     if element == "int":
         # A narrow integer would wrap around, as Python's does not.
         text = f"{plan.atom(value) if kinds.scalar(plan, value) else text}.astype(int)"
-    elif element != "float" and any(_is_operand(node) for node in Flow(plan, call).ends):
+    if element is None or dtypes.unusual(plan, element) - {"int8", "uint8"}:
         plan.doubt("arithmetic on it will now follow the array's dtype")
+    if not provenance.was(plan, value) <= {Was.JAX, Was.NUMPY}:
+        plan.doubt(f"{syntax.brief(value)} may have 64 bits, and will have 32")
+    plan.require(retyping.same_uses(plan, call, [provenance.wide(element)]))
     # With jit disabled, no gradient flows through `.item()`.
-    if hazards.differentiated(plan) and element != "int":
+    if call_graph.may_be_differentiated(plan) and element != "int":
         text = f"{plan.name('jax.lax.stop_gradient', call)}({text})"
     plan.replace(call, text)
     plan.message = "drop the needless `.item()`"
 
 
-def _is_operand(node: ast.AST) -> bool:
-    return isinstance(syntax.parent(node), ast.BinOp | ast.UnaryOp | ast.AugAssign)
-
-
 def _math(plan: Plan, call: ast.Call, name: str) -> None:
+    twin = tables.twin(f"math.{name}", plan.evidence.jax_version)
     if name in ROUNDING and len(call.args) == 1:
         rounded = f"{plan.jnp(name, call)}({plan.text(call.args[0])})"
         plan.replace(call, f"{rounded}.astype({plan.name('builtins.int', call)})")
+        plan.doubt(BEYOND_INTEGERS)
     elif name == "log" and len(call.args) == 2:
         value, base = (f"{plan.jnp('log', call)}({plan.text(a)})" for a in call.args)
         plan.replace(call, f"{value} / {base}")
-    elif name in MATH and len(call.args) == 1 + (name in BINARY):
-        plan.replace(call.func, plan.name(MATH[name], call))
+        plan.doubt("a number that is not positive gives NaN or infinity, where it raised")
+    elif twin and name not in UNLIKE and len(call.args) == len(twin.operands):
+        plan.replace(call.func, plan.name(twin.twin, call))
+        plan.require(twins.agree(plan, call, f"math.{name}"))
+        for argument in call.args:
+            plan.require(speculation.is_scalar(plan, argument))
     else:
         raise Decline
     plan.message = f"use JAX's counterpart of `math.{name}`"

@@ -22,7 +22,7 @@ def scope_of(node: ast.AST) -> ast.AST:
             if below in body or (isinstance(node, ast.arg) and parent(node) is below):
                 return above
         elif isinstance(above, syntax.Comprehension):
-            walrus = isinstance(parent(node), ast.NamedExpr) and _binds(node)
+            walrus = isinstance(parent(node), ast.NamedExpr) and is_binding(node)
             if not walrus and not within(node, above.generators[0].iter):
                 return above
         below = syntax.top(above)
@@ -37,7 +37,8 @@ def function_of(node: ast.AST) -> syntax.Callable | None:
     return None if isinstance(scope, ast.Module) else scope
 
 
-def _binds(node: ast.AST) -> bool:
+def is_binding(node: ast.AST) -> bool:
+    """Whether a node that holds a name binds or deletes it."""
     if isinstance(node, ast.Name):
         return not isinstance(node.ctx, ast.Load)
     return not isinstance(node, ast.Attribute | ast.Global | ast.Nonlocal)
@@ -58,7 +59,7 @@ def _scopes(name: str, module: ast.AST) -> tuple[set[ast.AST], dict[ast.AST, ast
 
 
 def _binders(name: str, near: ast.AST) -> list[ast.AST]:
-    nodes = (node for node in syntax.mentions(near, name) if _binds(node))
+    nodes = (node for node in syntax.mentions(near, name) if is_binding(node))
     return [node for node in nodes if not isinstance(node, ast.alias) or bound_name(node) == name]
 
 
@@ -93,7 +94,7 @@ def reads(name: str, at: ast.AST) -> list[ast.Name]:
 @syntax.remembered
 def _reads(name: str, scope: ast.AST) -> list[ast.Name]:
     nodes = (node for node in syntax.mentions(scope, name) if isinstance(node, ast.Name))
-    loads = (n for n in nodes if not _binds(n) or isinstance(parent(n), ast.AugAssign))
+    loads = (n for n in nodes if not is_binding(n) or isinstance(parent(n), ast.AugAssign))
     return [node for node in loads if owner(name, node) is scope]
 
 

@@ -14,6 +14,12 @@ from jaxlint.fixes import hazards, kinds, scopes, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.fixes.precedence import ARGUMENT, ATOM
+from jaxlint.fixes.safety import (
+    call_graph,
+    provenance,
+    retyping,
+)
+from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.tolerance import check_takes_tracer
 
 EXTREMES = {"max": "-", "amax": "-", "nanmax": "-", "min": "", "amin": "", "nanmin": ""}
@@ -83,6 +89,10 @@ class Selection(ABC):
         if len({self.axes(gather)[1] for gather in self.gathers} - {None}) > 1:
             raise Visible(next(iter(self.gathers)))
         self._check_gradient()
+        for gather in self.gathers:
+            array = indexed(gather) if self.is_gather(gather) else None
+            if array and not provenance.was(self.plan, array) <= {Was.JAX}:
+                self.plan.doubt(f"{syntax.brief(array)} may be NumPy's, and JAX has only 32 bits")
 
     def guarded(self, gather: ast.expr, text: str) -> str:
         """A gather's text, with harmless padding if a derivative could pass through it."""
@@ -135,6 +145,7 @@ class Selection(ABC):
             check_takes_tracer(self.plan, length, staged=True)
         except Decline:
             raise Visible(length) from None
+        self.plan.require(retyping.same_uses(self.plan, length, [Was.COUNT]))
         self.plan.replace(length, self.count(gather, length))
 
     def length(self, node: ast.expr, following: int | None) -> ast.expr | None:
@@ -180,10 +191,15 @@ class Selection(ABC):
                 raise Visible(node)
         if library == "numpy":
             plan.replace(call.func, plan.jnp(name, call))
+            if name.startswith("nan"):
+                plan.doubt(f"`numpy.{name}` and JAX's function differ on some inputs")
+        if name in SPREADS and "ddof" in given:
+            plan.doubt("with too few items selected, the result may differ")
         self.gathers[gather] |= direct and name in SPREADS
         plan.keyword(call, "where", self.valid(gather, call))
         if name in EXTREMES and "initial" not in given:
             plan.keyword(call, "initial", self._identity(node, EXTREMES[name], call))
+            plan.doubt(f"{plan.brief(call)} will no longer raise if nothing is selected")
 
     def _identity(self, node: ast.expr, sign: str, call: ast.Call) -> str:
         """A start for `max` (sign "-") or `min` that any selected item will beat."""
@@ -196,8 +212,6 @@ class Selection(ABC):
             raise Visible(node)
         if element == "int":
             return f"{plan.jnp('iinfo', call)}({plan.atom(node)}.dtype).{'min' if sign else 'max'}"
-        if hazards.differentiated(plan):
-            plan.doubt("items that tie for the opposite extreme may take a share of the gradient")
         return f"{plan.jnp('nanmin' if sign else 'nanmax', call)}({plan.text(node)})"
 
     def _dtype(self, node: ast.expr) -> str | None:
@@ -209,7 +223,7 @@ class Selection(ABC):
         """Padding cannot reach the gathered array's gradient, but can reach an operand's."""
         plan = self.plan
         singular = (hazards.singular(plan, node) for node in self._operations)
-        if hazards.differentiated(plan) and any(singular):
+        if call_graph.may_be_differentiated(plan) and any(singular):
             for operation in self._operations:
                 for part in kinds.operands(plan, operation) or ():
                     if part not in self.holders and kinds.traced(plan, part):

@@ -178,7 +178,8 @@ class Statics:
         call = syntax.consumer(use)
         trusted = node is not None and _annotated_plain(node)
         if not isinstance(call, ast.Call):
-            return trusted or bool(kinds.values(self.plan, use))
+            is_alias = isinstance(call, ast.Assign | ast.Return | ast.Attribute)
+            return trusted or (is_alias and bool(kinds.values(self.plan, use)))
         if call.func is not use:
             followed = kinds.callee(self.plan, call).startswith(("jax.", "functools."))
             return trusted or followed or bool(self.plan.facts.callees.get(call))

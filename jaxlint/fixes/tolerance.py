@@ -1,4 +1,4 @@
-"""Whether the code after a rewrite can take a tracer where it had a Python or NumPy value."""
+"""Whether a rewrite is pointless, as the code after it needs the value concrete."""
 
 from __future__ import annotations
 
@@ -10,153 +10,81 @@ from jaxlint.fixes.planning import Decline, Plan
 from jaxlint.models import tables
 from jaxlint.values import ABSTRACT, Seq
 
-# Calls whose own findings have fixes, so that a tracer gets through them in a later round.
-CONVERSIONS = ("builtins.float", "builtins.int", "builtins.abs", "builtins.sum", "jax.Array.item")
 NEED_NUMBERS = ("builtins.range", "builtins.bool", "builtins.hash", "jax.Array.tolist")
+# Their own findings have fixes, so a tracer gets through them in a later round.
+CONVERSIONS = ("builtins.float", "builtins.int", "builtins.abs", "builtins.sum", "jax.Array.item")
 
 
 def check_takes_tracer(plan: Plan, node: ast.AST, staged: bool = False) -> None:
-    """Decline if a use of this value needs it concrete, and doubt the fix if one might."""
-    _Walk(plan, staged).follow(node)
+    """Decline if a use of this value plainly cannot take a tracer. This proves nothing safe."""
+    # Under `grad` alone a tracer has a value, so a comparison gives a plain answer.
+    abstract = staged or any(trace.kind & ABSTRACT for trace in hazards.traces(plan))
+    pending, done = [node], {node}
+    while pending:
+        flow = Flow(plan, pending.pop())
+        passed = [use for use in flow.lost if isinstance(syntax.consumer(use), ast.Call)]
+        for use in [*passed, *flow.ends]:
+            result = _result(plan, use, abstract)
+            # What is a tracer already has met its uses as one.
+            if result and result not in done and not kinds.always_traced(plan, result):
+                done.add(result)
+                pending.append(result)
 
 
-class _Walk:
-    def __init__(self, plan: Plan, staged: bool) -> None:
-        self.plan = plan
-        self.seen: set[ast.AST] = set()
-        # Under `grad` alone a tracer has a value, so a comparison gives a plain answer.
-        traces = hazards.traces(plan)
-        self.abstract = staged or any(trace.kind & ABSTRACT for trace in traces)
-
-    def follow(self, node: ast.AST) -> None:
-        if node in self.seen:
-            return
-        self.seen.add(node)
-        flow = Flow(self.plan, node)
-        for lost in flow.lost:
-            self.lost(lost)
-        for end in flow.ends:
-            self.use(end)
-
-    def result(self, node: ast.AST) -> None:
-        """Follow what is computed from the value, unless that is a tracer already."""
-        if not kinds.always_traced(self.plan, node):
-            self.follow(node)
-
-    def lost(self, node: ast.AST) -> None:
-        call = syntax.consumer(node)
-        if isinstance(call, ast.Call) and isinstance(node, ast.expr):
-            self.argument(node, call)
-        else:
-            self.unsure(node)
-
-    def unsure(self, node: ast.AST) -> None:
-        self.plan.doubt(f"{self.plan.line(node)} would get a tracer, and may need a concrete value")
-
-    def use(self, node: ast.expr) -> None:
-        plan, above = self.plan, syntax.parent(node)
-        if getattr(above, "test", None) is node or isinstance(above, ast.BoolOp | ast.Slice):
-            if self.abstract:
-                raise Decline
-        elif isinstance(above, ast.Compare):
-            if isinstance(above.ops[0], ast.Is | ast.IsNot) or not self.abstract:
-                return
+def _result(plan: Plan, node: ast.AST, abstract: bool) -> ast.AST | None:
+    """What a use makes of the value, and would now be a tracer too."""
+    above, method = syntax.consumer(node), syntax.method_call(node)
+    if getattr(above, "test", None) is node or isinstance(above, ast.BoolOp | ast.Slice):
+        if abstract:
+            raise Decline
+    elif isinstance(above, ast.Compare):
+        if abstract and not isinstance(above.ops[0], ast.Is | ast.IsNot):
             if kinds.operands(plan, above) is None:
                 raise Decline
-            self.result(above)
-        elif isinstance(above, ast.BinOp | ast.UnaryOp):
-            sides = [side for side in ast.iter_child_nodes(above) if isinstance(side, ast.expr)]
-            others = [value for side in sides for value in kinds.values(plan, side)]
-            if isinstance(above.op, ast.Not) or any(map(_is_sequence, others)):
-                raise Decline
-            counting = isinstance(above.op, ast.Add | ast.Sub | ast.USub | ast.Invert)
-            truths = others and all(kinds.dtype_of(value) == "bool" for value in others)
-            if counting and truths and not kinds.always_traced(plan, node):
-                plan.doubt(f"{syntax.brief(above)} is arithmetic in Python, but logic in JAX")
-            self.result(above)
-        elif isinstance(above, ast.AugAssign):
-            self.follow(above.target)
-        elif isinstance(above, ast.Attribute):
-            self.attribute(node, above)
-        elif isinstance(above, ast.Call | ast.keyword):
-            self.lost(node)
-        elif isinstance(above, ast.List):
-            self.follow(above)
-        else:
-            self.subscript_or_store(node, above)
-
-    def subscript_or_store(self, node: ast.expr, above: ast.AST) -> None:
-        plan = self.plan
-        above = syntax.parent(above) if isinstance(above, ast.Tuple) else above
-        if isinstance(above, ast.Subscript):
-            indexed = above.value
-            if indexed is node:
-                if isinstance(above.ctx, ast.Load):
-                    self.result(above)
-            elif not syntax.at_base(above) and not kinds.numeric(plan, indexed):
-                self.unsure(node)
-            elif kinds.is_numpy(plan, indexed):
-                self.result(above)
-        elif isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Tuple):
-            for target in above.targets[0].elts:
-                self.follow(target)
-        elif isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Subscript):
-            if not kinds.numeric(plan, above.targets[0].value):
-                self.unsure(node)
-        elif isinstance(above, ast.IfExp):
-            self.result(above)
-        elif isinstance(above, ast.For | ast.comprehension):
-            self.follow(above.target)
-        elif isinstance(above, ast.ListComp | ast.GeneratorExp):
-            self.follow(above)
-        elif not (isinstance(above, ast.Dict) and self.is_only_returned(above)):
-            self.unsure(node)
-
-    def is_only_returned(self, node: ast.expr) -> bool:
-        flow = Flow(self.plan, node)
-        return not flow.ends and not flow.lost
-
-    def attribute(self, node: ast.expr, above: ast.Attribute) -> None:
-        method = syntax.method_call(node)
-        name = f"jax.Array.{above.attr}"
-        if above.attr in kinds.METADATA:
-            return
+            return above
+    elif isinstance(above, ast.BinOp | ast.UnaryOp):
+        sides = (v for side in ast.iter_child_nodes(above) for v in kinds.values(plan, side))
+        if isinstance(above.op, ast.Not) or any(map(_is_sequence, sides)):
+            raise Decline
+        return above
+    elif method:
         # Called for its effect, as `sort` is, it would now have none.
-        if name in NEED_NUMBERS or (method and isinstance(syntax.parent(method[1]), ast.Expr)):
+        if f"jax.Array.{method[0]}" in NEED_NUMBERS or isinstance(
+            syntax.parent(method[1]), ast.Expr
+        ):
             raise Decline
-        if method and (name in CONVERSIONS or tables.jax_function(name)):
-            self.result(method[1])
-        elif above.attr in ("T", "mT", "real", "imag"):
-            self.result(above)
-        elif above.attr != "at":
-            self.unsure(node)
+        return method[1]
+    elif isinstance(above, ast.Call):
+        return _passed(plan, node, above)
+    elif isinstance(above, ast.AugAssign | ast.For | ast.comprehension):
+        return above.target
+    elif isinstance(above, ast.List | ast.IfExp | ast.ListComp | ast.GeneratorExp) or (
+        isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Load)
+    ):
+        return above
+    return None
 
-    def argument(self, node: ast.expr, call: ast.Call) -> None:
-        plan = self.plan
-        name = kinds.callee(plan, call)
-        known = kinds.jax_function(plan, name)
-        if name in NEED_NUMBERS or call.func is node:
+
+def _passed(plan: Plan, node: ast.AST, call: ast.Call) -> ast.AST | None:
+    name = kinds.callee(plan, call)
+    known = kinds.jax_function(plan, name)
+    if name in NEED_NUMBERS or call.func is node:
+        raise Decline
+    if known is not None:
+        parameter = parameter_of(node, call, known, name.startswith("jax.Array."))
+        if parameter in known.concrete or parameter in known.concrete_scalar:
             raise Decline
-        if known is not None:
-            parameter = parameter_of(node, call, known, name.startswith("jax.Array."))
-            fixed = {*known.concrete, *known.concrete_scalar}
-            if parameter in fixed:
-                raise Decline
-            if not name.startswith("jax."):
-                self.result(call)
-        elif name in CONVERSIONS or name.startswith("math."):
-            self.result(call)
-        elif name != "builtins.len" and not name.startswith("jax."):
-            self.unsure(node)
+    is_host = known is not None and not name.startswith("jax.")
+    return call if is_host or name in CONVERSIONS or name.startswith("math.") else None
 
 
-def parameter_of(node: ast.expr, call: ast.Call, known: tables.JaxFunction, method: bool) -> str:
-    if node not in call.args:
+def parameter_of(node: ast.AST, call: ast.Call, known: tables.JaxFunction, method: bool) -> str:
+    position = next((i for i, argument in enumerate(call.args) if argument is node), None)
+    if position is None:
         return next((k.arg or "" for k in call.keywords if k.value is node), "")
     names = (
         known.parameters[1:] if method and known.parameters[:1] == ("self",) else known.parameters
     )
-    position = call.args.index(node)
     variadic = next((n for n in names[: position + 1] if n.startswith("*")), "")
     return variadic or (names[position] if position < len(names) else "")
 

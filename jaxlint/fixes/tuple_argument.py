@@ -7,7 +7,7 @@ import ast
 from jaxlint.events import BadArgument, Event
 from jaxlint.fixes import kinds, mutation, syntax
 from jaxlint.fixes.flow import Flow
-from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.values import Seq
 
 # These do the same with a tuple as with a list.
@@ -31,11 +31,12 @@ def repair(event: Event, plan: Plan) -> None:
         _convert(plan, node, value)
     kind = "frozenset" if value.type == "set" else "tuple"
     plan.message = f"pass a {kind} for `{event.argument.name}`"
+    plan.same = Same.ALWAYS
     parameter = syntax.parameter(target.node, event.argument.name) if target else None
     if target and parameter:
         plan.node(target.site)
         _check_uses(plan, parameter, any(isinstance(item, Seq) for item in value.items))
-    elif target:
+    else:
         plan.doubt("the function will get a tuple in place of a list")
 
 

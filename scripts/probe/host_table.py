@@ -134,7 +134,7 @@ def functions() -> dict[str, Any]:
     return found
 
 
-def _parameters(function: Any) -> dict[str, Parameter]:
+def parameters(function: Any) -> dict[str, Parameter]:
     try:
         return dict(inspect.signature(function).parameters)
     except (TypeError, ValueError):
@@ -150,7 +150,7 @@ def _templates(name: str, function: Any) -> list[tuple[Any, ...]]:
     by_count = [(DATA,) * count for count in (1, 2, 3)] + [(4,), (DATA, 2), (DATA, 2, 3)]
     required = [
         parameter
-        for parameter in _parameters(function).values()
+        for parameter in parameters(function).values()
         if samples.is_required(parameter) and parameter.kind < parameter.VAR_POSITIONAL
     ]
     choices = itertools.product(*(samples.candidates(name, parameter) for parameter in required))
@@ -237,7 +237,7 @@ def _twin(name: str, function: Any, working: list[tuple[Any, Any, Outcome]]) -> 
     if name in NO_TWIN or False in verdicts or True not in verdicts:
         return {}
     args = trials[verdicts.index(True)]
-    ours, theirs = _parameters(function), _parameters(twin)
+    ours, theirs = parameters(function), parameters(twin)
     keywords = []
     for keyword, parameter in theirs.items():
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
@@ -290,7 +290,7 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
         "dtype": dtype_rule(pairs).replace("numeric", ""),
         "others_raise": _others_raise(function, args),
     }
-    for keyword, parameter in _parameters(function).items():
+    for keyword, parameter in parameters(function).items():
         for value in samples.options(parameter)[:1] if not accepted else []:
             if not under_jit(_caller(function, **{keyword: value}), _traced_at(args, first)).raises:
                 found["lifted_by"] = keyword

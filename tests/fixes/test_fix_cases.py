@@ -2,8 +2,9 @@
 
 A `safe` fix must give exactly the new text, and real JAX must agree: the old program raises, and
 the new one returns what the old one does with jit disabled, or what its `reference()` returns.
-An `unsafe` fix must be withheld without `unsafe=True`, and `none` means that there is a finding
-but no edit. A program with no import of its own gets the usual ones.
+An `unsafe` fix must be withheld without `unsafe=True`. So must an `unproven` one, which is right on
+the program's own input, though not on all. `none` means that there is a finding but no edit.
+A program with no import of its own gets the usual ones.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import pytest
 from fix_harness import PRELUDE, assert_same, fix, fixed, lay_out, run
 
 DIFF = r"```diff ?(\w*)\n((?:.*\n)*?)```"
-CASE = re.compile(rf"^## (safe|unsafe|none): (.+)\n+{DIFF}", re.MULTILINE)
+CASE = re.compile(rf"^## (safe|unproven|unsafe|none): (.+)\n+{DIFF}", re.MULTILINE)
 
 
 class Case(NamedTuple):
@@ -55,6 +56,17 @@ def examples() -> list:
 def test_safe_fix_agrees_with_jax(case: Case, tmp_path: Path) -> None:
     assert fixed(tmp_path, case.before, static_style=case.style) == case.after != case.before
     assert fixed(tmp_path, case.after, static_style=case.style, unsafe=True) == case.after
+    assert_repaired(case)
+
+
+@pytest.mark.parametrize("case", cases("unproven"))
+def test_unproven_fix_needs_asking_for_and_agrees(case: Case, tmp_path: Path) -> None:
+    assert fixed(tmp_path, case.before) == case.before
+    assert fixed(tmp_path, case.before, unsafe=True) == case.after
+    assert_repaired(case)
+
+
+def assert_repaired(case: Case) -> None:
     with pytest.raises((TypeError, ValueError, IndexError, AttributeError, ImportError)):
         run(case.before)
     if "def reference(" in case.before:

@@ -18,7 +18,7 @@ import numpy as np
 @jax.jit
 def größe(x, n):
     é = "é"; return np.sin(x)[:n]
-größe(np.ones(3), 2)
+größe(np.ones(3, np.float32), 2)
 """
 AFTER = """from functools import partial
 
@@ -28,7 +28,7 @@ import numpy as np
 @partial(jax.jit, static_argnames="n")
 def größe(x, n):
     é = "é"; return jnp.sin(x)[:n]
-größe(np.ones(3), 2)
+größe(np.ones(3, np.float32), 2)
 """
 FORMS = {
     "plain": lambda text: text.encode(),
@@ -145,6 +145,6 @@ def test_an_excluded_file_is_not_edited(tmp_path: Path) -> None:
 def test_a_lazy_import_of_jax_stays_lazy(tmp_path: Path) -> None:
     program = (
         "import numpy as np\ndef main():\n    import jax\n"
-        "    return jax.jit(lambda x: np.exp(x))(np.ones(2))\n"
+        "    return jax.jit(lambda x: np.exp(x))(np.ones(2, np.float32))\n"
     )
     assert fixed(tmp_path, program) == program.replace("np.exp", "jax.numpy.exp")

@@ -65,6 +65,37 @@ class JaxFunction(NamedTuple):
     result_flags: tuple[str, ...] = ()
 
 
+class Twin(NamedTuple):
+    """The calls of a NumPy, SciPy or `math` function for which JAX's gave the same on every input.
+
+    A verdict is "same"; "wide" if the host's result has more bits; or "" if they differed.
+    """
+
+    twin: str
+    # What the leading arguments are: "array", "arrays" or "mask".
+    operands: tuple[str, ...]
+    # The parameters after them.
+    options: tuple[str, ...]
+    # The operands' dtype -> the verdict.
+    exact: dict[str, str]
+    # The same, with a Python number in place of each operand in turn.
+    with_number: dict[str, list[str]]
+    # Option -> the values with which they still agreed, on the dtype `options_on`.
+    allowed: dict[str, list[object]]
+    options_on: str
+    # Option -> the values that the host takes and JAX does not.
+    refused: dict[str, list[object]]
+
+
+@cache
+def twin(name: str, version: Version | None = None) -> Twin | None:
+    row = _row("twins", name, version)
+    if row is None or "twin" not in row:
+        return None
+    empty = {"operands": (), "options": (), "options_on": ""}
+    return Twin(**{**empty, "exact": {}, "with_number": {}, "allowed": {}, "refused": {}, **row})
+
+
 @cache
 def host_function(name: str, version: Version | None = None) -> HostFunction | None:
     """Look up a name such as "numpy.linalg.norm", under that JAX release (None: the newest)."""

@@ -1,0 +1,378 @@
+"""Whether all that a function captures is constant, as compiled code reads it only once."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Iterator
+
+from jaxlint.engine.lattice import first_tracer
+from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
+from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
+from jaxlint.fixes.aliasing import VIEWS
+from jaxlint.fixes.jit_site import crossings
+from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.safety import escape
+from jaxlint.values import (
+    STAGED,
+    Class,
+    Const,
+    External,
+    Function,
+    Host,
+    Instance,
+    Module,
+    Partial,
+    Seq,
+    Site,
+    Trace,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+# Libraries whose functions depend on their arguments alone, and the exceptions among them.
+STATELESS = syntax.words(
+    "abc builtins chex cmath collections contextlib copy dataclasses diffrax distrax einops enum "
+    "equinox flax functools haiku itertools jax jaxlint jaxopt jaxtyping lineax logging math "
+    "numbers numpy numpyro operator optax optimistix re scipy string typing warnings"
+)
+STATEFUL = (
+    *("numpy.random.", "numpy.load", "numpy.save", "numpy.fromfile", "numpy.genfromtxt"),
+    *(f"builtins.{name}" for name in syntax.words("eval exec globals input open setattr vars")),
+)
+
+
+def stays_constant(plan: Plan) -> Iterator[str]:
+    for wrap in _compiled(plan).values():
+        key = "captured", wrap.site
+        if key not in plan.evidence.memo:
+            plan.evidence.memo[key] = next(_Compiled(plan, wrap).objections(), None)
+        if plan.evidence.memo[key] is not None:
+            what, node = plan.evidence.memo[key]
+            yield what.format(plan.line(node))
+
+
+def _compiled(plan: Plan) -> dict[Site, Wrap]:
+    """The transforms that may compile once the fault is gone."""
+    traces = hazards.traces(plan)
+    own = getattr(plan.events[0], "wrap", None)
+    found = [own] if isinstance(own, Wrap) else []
+    for wrap in [*found, *(trace.wrap for trace in traces)]:
+        traces += [outer for event in crossings(plan, wrap) for outer in _chain(event.trace)]
+    return {wrap.site: wrap for wrap in [*found, *(t.wrap for t in traces if t.kind & STAGED)]}
+
+
+def _chain(trace: Trace | None) -> Iterator[Trace]:
+    while trace is not None:
+        yield trace
+        trace = trace.parent
+
+
+def _frozen(what: str, place: ast.AST) -> tuple[str, ast.AST]:
+    subject = what.replace("{", "{{").replace("}", "}}")
+    return f"compiled code reads {subject} only once, and {{}} may change it", place
+
+
+def _once(place: ast.AST) -> tuple[str, ast.AST]:
+    return "{} runs only while tracing, so later calls may give stale results", place
+
+
+class _Compiled:
+    """The code that one transform runs. An objection is a template, and the node for its gap."""
+
+    def __init__(self, plan: Plan, wrap: Wrap) -> None:
+        self.plan, self.wrap = plan, wrap
+        self.functions: dict[ast.AST, None] = {}
+        self.nodes: list[ast.AST] = []
+        self._checked: set[object] = set()
+        self._enter(wrap)
+        # The parameters that are traced, and the classes of the objects in them.
+        self._traced: set[object] = set()
+        for argument in (a for call in crossings(plan, wrap) for a in call.arguments):
+            self._enter(argument.value)
+            if not argument.static:
+                self._traced |= {argument.name, *_classes_in(argument.value)}
+        for event in plan.events:
+            for trace in (t for t in _chain(event.trace) if t.wrap.site == wrap.site):
+                for activation in event.stack[trace.depth :]:
+                    self._enter(activation.function)
+
+    def _enter(self, value: Value) -> None:
+        if isinstance(value, Wrap):
+            self._enter(value.inner)
+            self._enter(value.target or value.inner)
+        elif isinstance(value, Partial):
+            self._enter(value.function)
+        elif isinstance(value, Function):
+            self._add(self.plan.node(value.site))
+
+    def _add(self, function: ast.AST) -> None:
+        if not isinstance(function, syntax.Callable) or function in self.functions:
+            return
+        plan = self.plan
+        self.functions[function] = None
+        body = function.body if isinstance(function.body, list) else [function.body]
+        defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+        for node in (node for part in [*body, *defaults] for node in ast.walk(part)):
+            self.nodes.append(node)
+            for callee in plan.facts.callees.get(node, ()):
+                self._enter(callee)
+            if not isinstance(node, ast.Name | ast.Attribute) or scopes.is_binding(node):
+                continue
+            seen = kinds.values(plan, node)
+            for value in seen:
+                self._enter(value)
+            if not seen and not _library(plan, node):
+                # The analysis never got here, so anything of that name may be meant.
+                word = node.id if isinstance(node, ast.Name) else node.attr
+                is_own = isinstance(node, ast.Name) and self._is_local(node)
+                for other in () if is_own else callers.mentions(plan, word):
+                    self._add(other)
+
+    def _is_local(self, node: ast.Name) -> bool:
+        scope = scopes.owner(node.id, node)
+        return any(above in self.functions for above in (scope, *syntax.ancestors(scope)))
+
+    def objections(self) -> Iterator[tuple[str, ast.AST]]:
+        plan = self.plan
+        for event in _effects(plan).get(self.wrap.site, ()):
+            yield _once(plan.node(event.site))
+        for node in self.nodes:
+            name = _library(plan, node)
+            if name:
+                root = name.partition(".")[0]
+                if root not in STATELESS or name.startswith(STATEFUL) or name.endswith(".rvs"):
+                    yield _once(node)
+            elif isinstance(node, ast.Name) and not self._is_local(node):
+                yield from self._variable(node)
+            elif isinstance(node, ast.Attribute):
+                yield from self._attribute(node)
+            elif isinstance(node, ast.Try) and node.handlers and _computes(plan, node.body):
+                yield "the handler of {} cannot catch what compiled code no longer raises", node
+        for function in self.functions:
+            assert isinstance(function, syntax.Callable)
+            for parameter in syntax.parameters(function):
+                yield from self._parameter(parameter, function)
+
+    def _parameter(self, node: ast.arg, function: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+        """What a `partial` or a default supplies is not traced, and is kept from call to call."""
+        plan, default = self.plan, syntax.default(node)
+        is_root = self.wrap.target is not None and function is self.wrap.target.node
+        is_kept = is_root and node.arg not in self._traced
+        if is_kept or isinstance(default, ast.List | ast.Dict | ast.Set | ast.Call):
+            kept = [v for v in kinds.values(plan, node) if not isinstance(v, Unknown)]
+            kept = [v for v in kept if escape.may_change(v) and not first_tracer(v)]
+            place = escape.change(plan, [node, *escape.aliases(plan, kept)]) if kept else None
+            if place is not None:
+                yield _frozen(f"`{node.arg}`", place)
+
+    def _variable(self, node: ast.Name) -> Iterator[tuple[str, ast.AST]]:
+        plan, name = self.plan, node.id
+        if scopes.is_binding(node):
+            yield _once(node)
+        seen = kinds.values(plan, node)
+        bindings = scopes.bindings(name, node)
+        if any(isinstance(value, Seq) and value.type == "iter" for value in seen):
+            yield _once(node)
+        reader = next(
+            (n for n in syntax.ancestors(node) if scopes.scope_of(n) is scopes.owner(name, node)),
+            node,
+        )
+        for binding in _rebindings(plan, bindings, reader):
+            yield _frozen(f"`{name}`", binding)
+        key = name, scopes.owner(name, node)
+        if key in self._checked:
+            return
+        self._checked.add(key)
+        if isinstance(scopes.owner(name, node), ast.Module):
+            for store in _stores(plan, name, [Module(syntax.source_of(node).path)]):
+                yield _frozen(f"`{name}`", store)
+        if not bindings or any(isinstance(binding, ast.alias) for binding in bindings):
+            words = {name, *(b.name for b in bindings if isinstance(b, ast.alias))}
+            bindings = [b for word in words for b in _globals(plan, word)]
+        holders = [binding for binding in bindings if isinstance(binding, ast.Name | ast.arg)]
+        yield from self._contents(node, seen, [*holders, *scopes.reads(name, node)])
+
+    def _attribute(self, node: ast.Attribute) -> Iterator[tuple[str, ast.AST]]:
+        plan = self.plan
+        receivers = kinds.values(plan, node.value)
+        if receivers and all(map(self._has_no_state, receivers)):
+            return
+        if not isinstance(node.ctx, ast.Load):
+            if not escape.is_construction(plan, node):
+                yield _once(node)
+            return
+        if node.attr in kinds.METADATA or node.attr == "at":
+            return
+        for store in _stores(plan, node.attr, receivers):
+            yield _frozen(syntax.brief(node), store)
+        holders: list[ast.AST] = [node]
+        if not receivers or any(isinstance(value, Module) for value in receivers):
+            paths = {value.path for value in receivers if isinstance(value, Module)}
+            bound = _globals(plan, node.attr)
+            for path in sorted({syntax.source_of(binding).path for binding in bound}):
+                own = [b for b in bound if syntax.source_of(b).path == path]
+                for binding in _rebindings(plan, own, None) if path in paths or not paths else ():
+                    yield _frozen(syntax.brief(node), binding)
+            holders += [binding for binding in bound if isinstance(binding, ast.Name)]
+        if not syntax.method_call(node.value) or any(isinstance(v, Module) for v in receivers):
+            named = callers.mentions(plan, node.attr)
+            holders += [one for one in named if isinstance(one, ast.Attribute)]
+            yield from self._contents(node, kinds.values(plan, node), holders)
+
+    def _contents(
+        self, node: ast.expr, seen: list[Value], holders: list[ast.AST]
+    ) -> Iterator[tuple[str, ast.AST]]:
+        """Check that nothing changes a captured object in place."""
+        plan = self.plan
+        if seen and not any(map(escape.may_change, seen)):
+            return
+        values = [value for holder in holders if (value := scopes.assigned(holder))]
+        is_plain = isinstance(node, ast.Name) and not seen and not values
+        if is_plain and not any(isinstance(one, ast.arg) for one in holders):
+            # It names a function, a class or a module.
+            return
+        if any(
+            isinstance(v, ast.Call) and kinds.callee(plan, v) == "logging.getLogger" for v in values
+        ):
+            return
+        shared = [binding for value in values for binding in _shared_with(plan, value)]
+        place = escape.change(plan, [*holders, *shared, *escape.aliases(plan, seen)])
+        if place is not None:
+            yield _frozen(syntax.brief(node), place)
+
+    def _has_no_state(self, value: Value) -> bool:
+        """Arrays and numbers have no fields to set, and a pytree is passed in on every call."""
+        if isinstance(value, Instance) and _identity(value.cls) in self._traced:
+            return True
+        return kinds.is_array(value) or isinstance(value, Const | Host) or bool(first_tracer(value))
+
+
+def _classes_in(value: Value, depth: int = 0) -> Iterator[object]:
+    for one in kinds.options(value) if depth < 8 else ():
+        if isinstance(one, Instance):
+            yield _identity(one.cls)
+        parts = one.fields.values() if isinstance(one, Instance) else getattr(one, "members", ())
+        for part in parts:
+            yield from _classes_in(part, depth + 1)
+
+
+def _identity(cls: Class | External) -> object:
+    """What stays the same of a class from one analysis to the next."""
+    return cls.node if isinstance(cls, Class) else cls.name
+
+
+def _computes(plan: Plan, body: list[ast.stmt]) -> bool:
+    return any(kinds.traced(plan, node) for part in body for node in ast.walk(part))
+
+
+def _library(plan: Plan, node: ast.AST) -> str:
+    """The dotted name of an expression that names something outside the project."""
+    name = scopes.dotted(node) or ""
+    if not name or name.startswith("."):
+        return ""
+    root, folder = name.partition(".")[0], os.path.dirname(syntax.source_of(node).path)
+    return name if root == "builtins" or not plan.evidence.project.find(folder, root, 0) else ""
+
+
+def _globals(plan: Plan, name: str) -> list[ast.AST]:
+    """Every binding of a module's variable of that name, in the whole project."""
+    bindings = (node for node in callers.mentions(plan, name) if scopes.is_binding(node))
+    return [node for node in bindings if isinstance(scopes.owner(name, node), ast.Module)]
+
+
+def _rebindings(plan: Plan, bindings: list[ast.AST], reader: ast.AST | None) -> Iterator[ast.AST]:
+    """The bindings that may run after the function at `reader` has been called."""
+    imports = {scopes.imported(b) if isinstance(b, ast.alias) else b for b in bindings}
+    for binding in bindings:
+        name = getattr(binding, "id", None)
+        if name and scopes.scope_of(binding) is not scopes.owner(name, binding):
+            yield binding
+        own = [above for above in syntax.ancestors(binding) if isinstance(above, syntax.Loop)]
+        loops = [loop for loop in own if scopes.scope_of(loop) is scopes.scope_of(binding)]
+        last = syntax.end(loops[-1] if loops else binding)
+        if reader is not None and last <= syntax.start(reader):
+            continue
+        # As in `f = jax.jit(f)`.
+        wrapped = any(isinstance(value, Wrap) for value in kinds.values(plan, binding))
+        is_first = binding is bindings[0]
+        if loops or not (is_first or wrapped or len(imports) == 1):
+            yield binding
+
+
+def _stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[ast.AST]:
+    """The places that may set an attribute of that name, on one of these, once it is built."""
+    for node in callers.mentions(plan, name):
+        is_store = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+        if is_store and not escape.is_construction(plan, node):
+            assert isinstance(node, ast.Attribute)
+            if _may_be_one_of(plan, node.value, receivers):
+                yield node
+    for call in callers.reflections(
+        plan, name, ("setattr", "delattr", "vars", "object", "globals")
+    ):
+        if call.args and _may_be_one_of(plan, call.args[0], receivers):
+            if getattr(scopes.function_of(call), "name", "") not in escape.CONSTRUCTORS:
+                yield call
+        elif not call.args and syntax.source_of(call).path in (_identities(receivers) or ()):
+            yield call
+    for node in callers.mentions(plan, "__dict__"):
+        if isinstance(node, ast.Attribute) and _may_be_one_of(plan, node.value, receivers):
+            yield node
+
+
+def _may_be_one_of(plan: Plan, node: ast.expr, receivers: list[Value]) -> bool:
+    """False only if both sides are known, and are different modules or unrelated classes."""
+    theirs = _identities(kinds.values(plan, node))
+    around = next((n for n in syntax.ancestors(node) if isinstance(n, ast.ClassDef)), None)
+    if theirs is None and around is not None and getattr(node, "id", "") in ("self", "cls"):
+        theirs = {around}
+    ours = _identities(receivers)
+    return ours is None or theirs is None or bool(ours & theirs)
+
+
+def _identities(values: list[Value]) -> set[object] | None:
+    found: set[object] = set()
+    for value in values:
+        cls = value.cls if isinstance(value, Instance) else value
+        if isinstance(cls, Class):
+            found.update(base.node for base in cls.mro if isinstance(base, Class))
+        elif isinstance(cls, Unknown):
+            return None
+        else:
+            found.add(getattr(cls, "path", None) or getattr(cls, "name", None) or type(cls))
+    return found or None
+
+
+def _shared_with(plan: Plan, value: ast.expr, depth: int = 0) -> list[ast.AST]:
+    """The bindings of the variables that an expression's value may be a part or a view of."""
+    if isinstance(value, ast.Name):
+        found = [b for b in scopes.bindings(value.id, value) if isinstance(b, ast.Name | ast.arg)]
+        earlier = [one for b in found if (one := scopes.assigned(b))] if depth < 5 else []
+        return [*found, *(b for one in earlier for b in _shared_with(plan, one, depth + 1))]
+    if isinstance(value, ast.Call):
+        if kinds.callee(plan, value).rpartition(".")[2] not in VIEWS:
+            return []
+        parts = [value.func, *value.args[:1]]
+    elif isinstance(value, ast.Subscript | ast.Attribute):
+        parts = [value.value]
+    else:
+        parts = [*getattr(value, "elts", ()), *getattr(value, "values", ())]
+    return [binding for part in parts for binding in _shared_with(plan, part, depth)]
+
+
+def _effects(plan: Plan) -> dict[Site, list[Event]]:
+    """For each transform, what the analysis saw its function do that compiled code does not."""
+    done, found = plan.evidence.memo.get("effects", (0, {}))
+    for event in plan.facts.events[done:]:
+        if isinstance(event, BadArgument) and event.refusal is Refusal.STALE:
+            found.setdefault(event.wrap.site, []).append(event)
+        elif isinstance(event, Escaped) or (
+            isinstance(event, HostEffect) and event.kind != "print"
+        ):
+            for trace in _chain(event.trace):
+                found.setdefault(trace.wrap.site, []).append(event)
+    plan.evidence.memo["effects"] = len(plan.facts.events), found
+    effects: dict[Site, list[Event]] = found
+    return effects

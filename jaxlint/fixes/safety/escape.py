@@ -1,0 +1,239 @@
+"""Escape analysis: whether an object is only ever read, under every name that it gets."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
+from jaxlint.fixes.aliasing import VIEWS
+from jaxlint.fixes.planning import Plan
+from jaxlint.models import tables
+from jaxlint.values import (
+    Array,
+    Class,
+    Dict,
+    External,
+    Instance,
+    Partial,
+    Seq,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+# Classes whose instances refuse assignment.
+FROZEN = ("flax.linen.", "flax.struct.", "optax.", "equinox.", "enum.", "typing.NamedTuple")
+# These change no argument. The second kind may return it, or its items.
+READERS = (
+    *("jax.", "numpy.", "scipy.", "math.", "optax.", "flax.linen.", "equinox.", "logging."),
+    *("json.dump", "copy.deepcopy", "dataclasses.asdict"),
+)
+READING_BUILTINS = syntax.words(
+    "abs all any bool float format hasattr hash int isinstance len print range repr round str sum "
+    "super type"
+)
+PASSERS = {
+    *("functools.partial", "copy.copy", "dataclasses.replace"),
+    *(
+        f"builtins.{name}"
+        for name in syntax.words(
+            "dict enumerate frozenset getattr iter list max min reversed set sorted tuple zip"
+        )
+    ),
+}
+READING_METHODS = syntax.words("count index format join tolist tobytes _asdict")
+PASSING_METHODS = VIEWS | syntax.words("copy get items keys values _replace")
+# JAX's arrays have these too, but NumPy's work in place.
+IN_PLACE = ("sort", "fill", "put", "partition", "resize")
+_READS = (
+    *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.FormattedValue, ast.Slice),
+    *(ast.Expr, ast.If, ast.While, ast.Assert, ast.Match),
+)
+_CARRIERS = (
+    *(ast.Tuple, ast.List, ast.Set, ast.Dict, ast.IfExp, ast.BoolOp, ast.Starred),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+)
+
+
+def may_change(value: Value, depth: int = 0) -> bool:
+    """Whether a value can be changed in place. An object's fields are not looked into."""
+    if depth > 8 or isinstance(value, Unknown | Dict):
+        return True
+    if isinstance(value, Seq | Partial):
+        if isinstance(value, Seq) and value.type not in ("tuple", "frozenset", "range"):
+            return True
+        parts = value.members if isinstance(value, Seq) else [*value.args, *value.kwargs.values()]
+        return any(may_change(one, depth + 1) for part in parts for one in kinds.options(part))
+    if isinstance(value, Instance):
+        bases = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
+        return not any(isinstance(b, External) and b.name.startswith(FROZEN) for b in bases)
+    return isinstance(value, Array) and value.numpy and (value.shape != () or value.constructed)
+
+
+def is_construction(plan: Plan, store: ast.AST) -> bool:
+    """Whether this sets a field of `self` while the object is being built, and at no other time."""
+    function = scopes.function_of(store)
+    name = getattr(function, "name", "")
+    if function is None or name not in (*CONSTRUCTORS, "setup"):
+        return False
+    receiver = getattr(getattr(store, "value", None), "id", None)
+    if [receiver] != [parameter.arg for parameter in syntax.parameters(function)[:1]]:
+        return False
+    # Flax calls `setup` itself. A call in the project may come at any time.
+    calls = (node for node in callers.mentions(plan, name) if isinstance(node, ast.Attribute))
+    return all(getattr(scopes.function_of(call), "name", "") in CONSTRUCTORS for call in calls)
+
+
+def aliases(plan: Plan, values: Iterable[Value]) -> list[ast.AST]:
+    """The names that the analysis saw hold these very objects."""
+    size, index = plan.evidence.memo.get("aliases", (0, {}))
+    if size != len(plan.facts.values):
+        index = {}
+        for node, seen in plan.facts.values.items():
+            for value in seen if isinstance(node, ast.Name) else ():
+                if isinstance(value, Seq | Dict | Instance | Array):
+                    index.setdefault(value, {})[node] = None
+        plan.evidence.memo["aliases"] = len(plan.facts.values), index
+    names = [node for value in values if may_change(value) for node in index.get(value, ())]
+    return [node for node in names if node in callers.mentions(plan, node.id)]
+
+
+def change(plan: Plan, holders: Iterable[ast.AST]) -> ast.AST | None:
+    """A place that may change what these expressions or bindings hold, or that hides it."""
+    pending, done = list(holders), set()
+    while pending:
+        node = pending.pop()
+        if node in done:
+            continue
+        done.add(node)
+        is_read = isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", 0), ast.Store)
+        seen = kinds.values(plan, node) if is_read else []
+        if seen and not any(map(may_change, seen)):
+            continue
+        onward = _used(plan, node) if is_read else _bound(plan, node)
+        if onward is None:
+            return node
+        pending += onward
+    return None
+
+
+def _bound(plan: Plan, target: ast.AST) -> list[ast.AST] | None:
+    """The expressions that read what is stored in a target."""
+    if isinstance(syntax.parent(target), ast.AugAssign):
+        return None
+    if isinstance(target, ast.Tuple | ast.List):
+        return list(target.elts)
+    if isinstance(target, ast.Starred):
+        return [target.value]
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    if isinstance(target, ast.arg):
+        return list(scopes.reads(target.arg, target))
+    if isinstance(target, ast.Name):
+        return list(callers.references(plan, target, target.id, None))
+    if isinstance(target, ast.Attribute):
+        return list(callers.references(plan, target, target.attr, None))
+    return None
+
+
+def _used(plan: Plan, node: ast.AST) -> list[ast.AST] | None:
+    """Where a use takes the object or a part of it; None if it may change it."""
+    above = syntax.consumer(node)
+    if isinstance(above, ast.Subscript):
+        if above.value is not node:
+            return []
+        return [above] if isinstance(above.ctx, ast.Load) else None
+    if isinstance(above, ast.Attribute):
+        return _attribute(plan, node, above)
+    if isinstance(above, ast.Call):
+        return _receivers(plan, above) if above.func is node else _argument(plan, node, above)
+    if isinstance(above, ast.Assign):
+        return list(above.targets)
+    if isinstance(above, ast.AnnAssign | ast.For | ast.comprehension):
+        return [above.target]
+    if isinstance(above, ast.Return | ast.Lambda):
+        function = scopes.function_of(node)
+        return None if function is None else _results(plan, function)
+    if isinstance(above, ast.arguments):
+        owner = syntax.parent(above)
+        assert isinstance(owner, syntax.Callable)
+        return [p for p in syntax.parameters(owner) if syntax.default(p) is node]
+    if isinstance(above, _CARRIERS):
+        return [above]
+    return [] if isinstance(above, (*_READS, ast.AugAssign)) else None
+
+
+def _results(plan: Plan, function: syntax.Callable) -> list[ast.AST] | None:
+    uses = callers.uses(plan, function)
+    if any(ast.unparse(node).endswith("property") for node in callers.decorators(function)):
+        return list(uses.others[len(callers.decorators(function)) :])
+    return None if uses.others else list(uses.calls)
+
+
+def _attribute(plan: Plan, node: ast.AST, above: ast.Attribute) -> list[ast.AST] | None:
+    name, method = above.attr, syntax.method_call(node)
+    if not isinstance(above.ctx, ast.Load):
+        return [] if is_construction(plan, above) else None
+    if name in ("__dict__", "__setattr__", "__setitem__"):
+        return None
+    seen = kinds.values(plan, node)
+    is_object = bool(seen) and all(
+        isinstance(v, Instance) and isinstance(v.cls, Class) for v in seen
+    )
+    if is_object or (not seen and getattr(node, "id", "") == "self"):
+        # Its fields are checked one by one, by their names.
+        return _methods(plan, name)
+    if method is None:
+        return [] if name in kinds.METADATA else [above]
+    if name in PASSING_METHODS:
+        return [method[1]]
+    reads = tables.jax_function(f"jax.Array.{name}") and not syntax.keyword(method[1], "out")
+    return [] if name in READING_METHODS or (reads and name not in IN_PLACE) else None
+
+
+def _methods(plan: Plan, name: str) -> list[ast.AST]:
+    """The `self` of every method of that name."""
+    found = (node for node in callers.mentions(plan, name) if isinstance(node, syntax.Callable))
+    methods = (node for node in found if isinstance(syntax.parent(node), ast.ClassDef))
+    return [parameter for method in methods for parameter in syntax.parameters(method)[:1]]
+
+
+def _receivers(plan: Plan, call: ast.Call) -> list[ast.AST] | None:
+    entered = plan.facts.callees.get(call, ())
+    for function in entered:
+        plan.node(function.site)
+    found: list[ast.AST] = [p for f in entered for p in syntax.parameters(f.node)[:1]]
+    return found or None
+
+
+def _argument(plan: Plan, node: ast.AST, call: ast.Call) -> list[ast.AST] | None:
+    name, holder = kinds.callee(plan, call), syntax.parent(node)
+    if name in PASSERS or (name.startswith("numpy.") and name.rpartition(".")[2] in VIEWS):
+        return [call]
+    if name.startswith(("numpy.", "scipy.")):
+        for_effect = isinstance(syntax.parent(call), ast.Expr) and ".save" not in name
+        return None if for_effect or getattr(holder, "arg", "") == "out" else []
+    if name.startswith(READERS) or name.removeprefix("builtins.") in READING_BUILTINS:
+        return []
+    if hazards.is_update(call):
+        return []
+    found: list[ast.AST] = []
+    for function in plan.facts.callees.get(call, ()):
+        plan.node(function.site)
+        pairs = callers.pairing(plan, call, function.node) or {}
+        written = function.node.args
+        every = [*syntax.parameters(function.node), *filter(None, [written.vararg, written.kwarg])]
+        found += [parameter for parameter, given in pairs.items() if given is node] or every
+    callees = kinds.values(plan, call.func)
+    if found or (callees and all(isinstance(callee, Wrap) for callee in callees)):
+        return found
+    if callees and all(isinstance(callee, Class) for callee in callees):
+        # A record keeps it in a field.
+        fields = (
+            field for made in kinds.values(plan, call) for field in getattr(made, "fields", ())
+        )
+        nodes = (one for field in fields for one in callers.mentions(plan, field))
+        return [one for one in nodes if isinstance(one, ast.Attribute)]
+    return None

@@ -1,0 +1,60 @@
+"""The one place where a fix is called safe."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import chain
+
+from jaxlint.fixes import callers, scopes, steps, syntax
+from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import call_graph, captured
+
+
+def objection(plan: Plan) -> str | None:
+    """The first thing that the fix is not shown to preserve; None if it is safe."""
+    if plan.same is None:
+        return next(iter(plan.doubts), "nothing shows that the results stay the same")
+    universal = (_callers(plan), captured.stays_constant(plan), _imports_stay_private(plan))
+    try:
+        return next(chain(plan.doubts, *plan.obligations, *universal), None)
+    except (Decline, RecursionError):
+        return "the code around it could not be followed"
+
+
+def _callers(plan: Plan) -> Iterator[str]:
+    """The proofs rest on the values that the analysis saw, so it must have seen them all."""
+    if plan.same is Same.ALWAYS:
+        return
+    graph = call_graph.above(plan)
+    for use in graph.unseen:
+        yield f"it is also used on {plan.line(use)}, perhaps outside the trace or with other dtypes"
+    if graph.host is None:
+        return
+    if plan.same is Same.IN_TRACE or not all(
+        call_graph.passes_jax_arrays(plan, call) for call in graph.untransformed
+    ):
+        place = plan.line(graph.host)
+        yield f"{place} runs this code outside the trace, where it would now compute with JAX"
+
+
+def _imports_stay_private(plan: Plan) -> Iterator[str]:
+    """A `from module import *` takes a new import along, over the importer's own name."""
+    for step in (step for step in plan.steps if step.action == steps.IMPORT):
+        word = step.text.split()[-1].partition(".")[0]
+        if step.text == f"import {word}" or not callers.star_importers(plan, step.span.path):
+            continue
+        for node in callers.mentions(plan, word):
+            if not scopes.is_binding(node) or not isinstance(scopes.scope_of(node), ast.Module):
+                continue
+            alike = isinstance(node, ast.alias) and _means(node, step.text)
+            if not alike and callers.star_imports(syntax.module_of(node)):
+                yield f"`import *` would replace the `{word}` of {plan.line(node)}"
+
+
+def _means(alias: ast.alias, statement: str) -> bool:
+    """Whether an import binds what another import statement does."""
+    form, module, *rest = statement.split()
+    if form == "from":
+        return scopes.imported(alias) == f"{module}.{rest[1]}"
+    return scopes.imported(alias) == (module if rest else module.partition(".")[0])
