@@ -41,6 +41,7 @@ RULES = {
     "JAX901": "does-not-compile",
     "JAX902": "result-differs",
     "JAX903": "unverified",
+    "JAX904": "command-failed",
 }
 
 

@@ -21,7 +21,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser().parse_intermixed_args(argv) if "--" not in argv else parser().parse_args(argv)
     )
     arguments.stdin = arguments.stdin_filename is not None or "-" in arguments.paths
-    for name in ("run", "python", "verify_report", "verify_timeout"):
+    for name in ("run", "allow_write", "python", "verify_report", "verify_timeout"):
         if getattr(arguments, name) is not None and not arguments.verify:
             flag = name.replace("_", "-")
             raise JaxlintError(f"--{flag} needs --verify, which runs the project's code")
@@ -92,6 +92,12 @@ def parser() -> argparse.ArgumentParser:
     add = top.add_argument_group("verification (runs the project's code)").add_argument
     add("--verify", action="store_true", help="compile each jitted function with real JAX")
     add("--run", metavar="CMD", help="a command that calls the functions, such as 'pytest -q'")
+    add(
+        "--allow-write",
+        action="append",
+        metavar="PATH",
+        help="let the project's code change this file or folder",
+    )
     add("--python", metavar="EXE", help="the interpreter that has the project's JAX")
     add("--verify-report", metavar="FILE", help="write each function's result as JSON")
     limit = (

@@ -21,7 +21,11 @@ from jaxlint.report import summary
 from jaxlint.report.terminal import paint_for
 
 if TYPE_CHECKING:
+    from collections import Counter
+
+    from jaxlint.cli.guard import Guard
     from jaxlint.cli.run import Run
+    from jaxlint.report.baseline import Key
 
 CLEAN, FINDINGS, TROUBLE = 0, 1, 2
 
@@ -65,22 +69,20 @@ class Command:
                 streams.check_target("--" + flag.replace("_", "-"), getattr(given, flag))
         groups = _groups(given)
         options = groups[0].options
-        if given.verify:
-            _interrupt_on_termination()
-        if given.verify or any(group.options.fix for group in groups):
+        fixing = any(group.options.fix for group in groups)
+        if given.verify or fixing or given.write_baseline is not None:
+            from jaxlint import interrupts
+
+            interrupts.unwind_on_termination()
+        if given.verify or fixing:
             gc.enable()
+        kept = _kept_in_baseline(given, groups)
 
-        from jaxlint.cli.run import Run, Verifying
-
-        self._run = run = Run(_read_stdin(given) if given.stdin else None)
-        progress = streams.progress if given.verify and os.isatty(2) else None
-        verifying = Verifying(given.python, given.run, progress) if given.verify else None
-        try:
-            for group in groups:
-                run.add(group, parallel=True, verifying=verifying)
-        finally:
-            if progress:
-                progress("")
+        problems: list[str] = []
+        if fixing and not given.stdin:
+            run = self._fix(given, groups, problems)
+        else:
+            run = self._lint(given, groups, None)
         if not any(group.files for group in groups):
             tell(
                 "warning", "no Python file or notebook to check; all are excluded, or there is none"
@@ -88,32 +90,59 @@ class Command:
 
         # Standard output carries one thing: a patch, the fixed source, or the report.
         taken = given.diff or (given.stdin and options.fix)
-        left_alone = _deliver(run, given, options.fix, groups[0].settings.root)
-        _save_reports(run, given)
-        _show(run, given, options, sys.stderr if taken else sys.stdout, written=not left_alone)
-        problems = [*left_alone, summary.failures(run.reports)]
-        for problem in filter(None, problems):
+        if taken:
+            _print_fixes(run, given, groups[0].settings.root)
+        try:
+            _save_reports(run, given, kept)
+        finally:
+            _show(run, given, options, sys.stderr if taken else sys.stdout)
+        problems += filter(None, [summary.failures(run.reports)])
+        for problem in problems:
             tell("error", problem)
-        if any(problems):
+        if problems:
             return TROUBLE
-        remain = run.entries or (given.diff and run.changes)
+        remain = run.entries or (given.diff and run.changes) or summary.none_verified(run.results)
         return FINDINGS if remain and not options.exit_zero else CLEAN
 
+    def _lint(self, given: Namespace, groups: list[Group], guard: Guard | None) -> Run:
+        from jaxlint.cli.run import Run, Verifying
 
-def _interrupt_on_termination() -> None:
-    """Let a cancelled job or a closed terminal end verification's processes, as Ctrl-C does."""
-    import signal
+        self._run = run = Run(_read_stdin(given) if given.stdin else None, guard)
+        progress, verifying = streams.ProgressLine(), None
+        if given.verify:
+            verifying = Verifying(given.python, given.run, given.allow_write or [], progress.show)
+        try:
+            for group in groups:
+                run.add(group, parallel=True, verifying=verifying)
+        finally:
+            progress.show("")
+        return run
 
-    main = os.getpid()
+    def _fix(self, given: Namespace, groups: list[Group], problems: list[str]) -> Run:
+        """Fix and write. If a file turns out not to take it, start again without that file."""
+        from jaxlint import interrupts
+        from jaxlint.cli.guard import Guard, messages
+        from jaxlint.rewrite import files
 
-    def interrupt(number: int, _: object) -> None:
-        if os.getpid() != main:  # A forked worker of the linter's.
-            os._exit(128 + number)
-        raise KeyboardInterrupt
-
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), interrupt)
+        found = [path for group in groups for path in group.files]
+        guard = Guard(given.paths, found, writing=not given.diff)
+        written = False
+        while not written:
+            run = self._lint(given, groups, guard)
+            try:
+                with interrupts.deferred():
+                    files.write({} if given.diff else run.changes)
+                    written = True
+            except files.CannotWrite as error:
+                guard.unwritable[error.path] = error.reason
+            except KeyboardInterrupt:
+                if written and run.applied:
+                    paint = paint_for(sys.stderr)
+                    write(sys.stderr, summary.fixed(run.applied, run.changes, True, paint))
+                raise
+        run.notes += messages(guard.ignored)
+        problems += messages(guard.unwritable)
+        return run
 
 
 def _groups(given: Namespace) -> list[Group]:
@@ -145,40 +174,51 @@ def _read_stdin(given: Namespace) -> tuple[str, bytes]:
     return _stdin_path(given), content
 
 
-def _deliver(run: Run, given: Namespace, fix: bool, root: str) -> list[str]:
-    """Send the fixes where they were asked for. Returns messages about files left alone."""
-    if run.stdin and fix and not given.diff:
+def _print_fixes(run: Run, given: Namespace, root: str) -> None:
+    if run.stdin and not given.diff:
         path, content = run.stdin
         write(sys.stdout, run.changes[path][1] if path in run.changes else content)
     elif run.changes:
         from jaxlint.rewrite import files
 
-        if not given.diff:
-            return files.write(run.changes)
         # The patch applies from the working directory, or else from the project's top.
         inside = all(path.startswith(os.path.join(os.getcwd(), "")) for path in run.changes)
         start = os.getcwd() if inside else os.path.commonpath([root, *run.changes])
         write(sys.stdout, files.patch(run.changes, start))
-    return []
 
 
-def _save_reports(run: Run, given: Namespace) -> None:
+def _kept_in_baseline(given: Namespace, groups: list[Group]) -> Counter[Key] | None:
+    if given.write_baseline is None:
+        return None
+    from jaxlint.report import baseline
+
+    narrowed = bool(given.select or given.ignore)
+
+    def checks(group: Group, code: str, path: str) -> bool:
+        unselected = narrowed and not group.settings.reports(code, path)
+        return not unselected and (given.verify or not code.startswith("JAX9"))
+
+    return baseline.unchecked(given.write_baseline, given.paths or [os.curdir], groups, checks)
+
+
+def _save_reports(run: Run, given: Namespace, kept: Counter[Key] | None) -> None:
     if given.verify_report is not None:
         from jaxlint.report.machine import dumps
 
         streams.save(given.verify_report, dumps([result._asdict() for result in run.results]))
-    if given.write_baseline is not None:
+    if kept is not None:
         from jaxlint.report import baseline
 
-        streams.save(given.write_baseline, baseline.dumps(run.entries, given.write_baseline))
-        number = summary.count(len(run.entries), "finding")
-        write(
-            sys.stderr, paint_for(sys.stderr)(f"Wrote {number} to {given.write_baseline}.") + "\n"
-        )
+        found = baseline.counted(run.entries, given.write_baseline)
+        streams.save(given.write_baseline, baseline.dumps(found | kept))
+        said = f"Wrote {summary.count(len(run.entries), 'finding')} to {given.write_baseline}"
+        if others := (kept - found).total():
+            said += f", and kept {others} that this run did not check"
+        write(sys.stderr, paint_for(sys.stderr)(f"{said}.") + "\n")
         run.baselined, run.entries = len(run.entries), []
 
 
-def _show(run: Run, given: Namespace, options: config.Options, out: TextIO, written: bool) -> None:
+def _show(run: Run, given: Namespace, options: config.Options, out: TextIO) -> None:
     # Under `--diff` the rows of what remains are those of files that were never written.
     shown = [e for e in run.entries if not given.diff or e.finding.code.startswith("JAX9")]
     if shown or not given.diff:
@@ -186,9 +226,7 @@ def _show(run: Run, given: Namespace, options: config.Options, out: TextIO, writ
     aside = out if options.output_format in report.HUMAN_FORMATS else sys.stderr
     paint, findings = paint_for(aside), [entry.finding for entry in run.entries]
     if run.applied:
-        write(
-            aside, summary.fixed(run.applied, len(run.changes), written and not given.diff, paint)
-        )
+        write(aside, summary.fixed(run.applied, run.changes, not given.diff, paint))
     for note in run.notes:
         tell("warning", note)
     if given.verify:
@@ -196,4 +234,4 @@ def _show(run: Run, given: Namespace, options: config.Options, out: TextIO, writ
     if options.statistics:
         write(aside, summary.statistics(findings, run.reports))
     lead = "After that patch: " if given.diff and run.changes else ""
-    write(aside, lead + summary.closing(findings, run.reports, run.baselined, paint))
+    write(aside, lead + summary.closing(findings, run.reports, run.baselined, run.results, paint))

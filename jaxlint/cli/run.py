@@ -12,22 +12,24 @@ from jaxlint.project.discovery import Group
 from jaxlint.report.entry import Entry
 
 if TYPE_CHECKING:
+    from jaxlint.cli.guard import Guard
     from jaxlint.report.baseline import Baseline
     from jaxlint.rewrite.session import Outcome, Veto
-    from jaxlint.verify import Result
+    from jaxlint.verify.results import Result
 
 
 class Verifying(NamedTuple):
     python: str | None
     command: str | None
-    progress: Callable[[str], None] | None
+    writable: list[str]
+    progress: Callable[[str], None]
 
 
 class Run:
     """What the groups have come to so far."""
 
-    def __init__(self, stdin: tuple[str, bytes] | None = None) -> None:
-        self.stdin = stdin
+    def __init__(self, stdin: tuple[str, bytes] | None = None, guard: Guard | None = None) -> None:
+        self.stdin, self._guard = stdin, guard
         self.entries: list[Entry] = []
         self.reports: list[Report] = []
         self.applied: list[Finding] = []
@@ -62,6 +64,8 @@ class Run:
             report = self._keep(session.fix(linter, files, unsafe=options.unsafe_fixes, skip=veto))
         else:
             report = linter.lint(files)
+        if self._guard:
+            report = report._replace(findings=list(map(self._guard.explained, report.findings)))
         self.reports.append(report)
 
         # Two projects can reach one fault.
@@ -80,38 +84,33 @@ class Run:
             if self.stdin and paths != {self.stdin[0]}:
                 return True
             known = baseline is not None and baseline.knows(Entry(finding, linter))
-            return known or any(map(linter.settings.excludes, paths))
+            if known or any(map(linter.settings.excludes, paths)):
+                return True
+            return self._guard is not None and self._guard.bars(paths, linter.settings.root)
 
         return veto
 
     def _keep(self, outcome: Outcome) -> Report:
         self.applied += outcome.applied
-        if not self.changes:
-            self.changes = outcome.changes
-        elif outcome.changes:
-            # Several projects' changes lose their grouping by fix, so all stand or fall together.
-            from jaxlint.rewrite.session import Changes
-
-            self.changes = merged = Changes(self.changes)
-            for path, (before, after) in outcome.changes.items():
-                merged[path] = (merged.get(path, (before,))[0], after)
-            merged.groups = [sorted(merged)]
+        for path, (before, after) in outcome.changes.items():
+            self.changes[path] = (self.changes.get(path, (before,))[0], after)
         return outcome.report
 
     def _verify(self, linter: Linter, group: Group, verifying: Verifying, veto: Veto) -> Report:
         from jaxlint.project.environment import find_python
-        from jaxlint.verify import verify
+        from jaxlint.verify.runner import verify
 
         verification = verify(
             linter,
             group.files,
             python=find_python(group.settings, verifying.python),
             run=verifying.command,
+            writable=verifying.writable,
             fix=group.options.fix,
             unsafe=group.options.unsafe_fixes,
             timeout=group.options.verify_timeout,
             skip=veto,
-            progress=verifying.progress,
+            show_progress=verifying.progress,
         )
         self.results += verification.results
         self.notes += verification.notes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from typing import TextIO
 
 from jaxlint.diagnostics import JaxlintError
@@ -35,13 +36,24 @@ def tell(kind: str, message: str) -> None:
     write(sys.stderr, "jaxlint: {} {}\n".format(lead, printable(message, keep="\n")))
 
 
-def progress(message: str) -> None:
-    """Replace the terminal's last line; "" clears it."""
-    try:
-        columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-    except OSError:
-        return
-    write(sys.stderr, f"\r\x1b[K{printable(message)[: columns - 1]}")
+class ProgressLine:
+    """Replaces a terminal's last line. A log gets a line every so often instead."""
+
+    LOG_SECONDS = 15
+
+    def __init__(self) -> None:
+        self._shown, self._logged = "", time.monotonic()
+
+    def show(self, message: str) -> None:
+        """An empty message clears the line."""
+        if os.isatty(2):
+            if message != self._shown:
+                columns = os.get_terminal_size(2).columns or 80
+                write(sys.stderr, f"\r\x1b[K{printable(message)[: columns - 1]}")
+            self._shown = message
+        elif message and time.monotonic() - self._logged >= self.LOG_SECONDS:
+            self._logged = time.monotonic()
+            write(sys.stderr, f"jaxlint: {printable(message)}\n")
 
 
 def check_target(flag: str, path: str) -> None:

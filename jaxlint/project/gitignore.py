@@ -51,6 +51,38 @@ def within(folder: str, names: Container[str], outer: Ignores) -> Ignores:
     return _with_file(folder, outer) if outer.listed is None and ".gitignore" in names else outer
 
 
+class Ignored:
+    """Tells of single files whether a walk from the project's top would find them ignored."""
+
+    def __init__(self, root: str) -> None:
+        self._root = os.path.realpath(root)
+        self._folders: dict[str, Ignores | None] = {}
+
+    def __contains__(self, path: str) -> bool:
+        """A link is judged by the file that it leads to, since that is what an edit changes."""
+        real = os.path.realpath(path)
+        ignores = self._within(os.path.dirname(real))
+        return ignores is None or ignores.covers(real, False)
+
+    def _within(self, folder: str) -> Ignores | None:
+        """None for a folder that is itself ignored."""
+        if folder not in self._folders:
+            parent = os.path.dirname(folder)
+            outer: Ignores | None = Ignores()
+            if folder == self._root:
+                outer = above(folder, folder)
+            elif parent != folder:
+                outer = self._within(parent)
+            if outer is None or outer.covers(folder, True):
+                self._folders[folder] = None
+            else:
+                inside = os.path.join(folder, "").startswith(os.path.join(self._root, ""))
+                names = [".git", ".gitignore"] if inside else [".git"]
+                present = [name for name in names if os.path.exists(os.path.join(folder, name))]
+                self._folders[folder] = within(folder, present, outer)
+        return self._folders[folder]
+
+
 def _ask_git(folder: str) -> frozenset[str] | None:
     """The ignored paths under a folder; None if git cannot say, or ignores the folder itself."""
     import subprocess

@@ -6,11 +6,12 @@ import ast
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError, Span
+from jaxlint.project.discovery import Group
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
 from jaxlint.report.entry import Entry, relative
@@ -47,26 +48,70 @@ class Baseline:
         return fresh
 
 
-def dumps(entries: Sequence[Entry], path: str) -> str:
-    """The text of a baseline to be saved at a path: sorted, and one entry a line."""
+def counted(entries: Sequence[Entry], path: str) -> Counter[Key]:
+    """Findings as a baseline at that path would list them."""
     folder = os.path.dirname(os.path.abspath(path))
-    counts = Counter(key(entry, folder) for entry in entries)
+    return Counter(key(entry, folder) for entry in entries)
+
+
+def unchecked(
+    path: str,
+    named: Sequence[str],
+    groups: Sequence[Group],
+    checks: Callable[[Group, str, str], bool],
+) -> Counter[Key]:
+    """The entries of an existing baseline that a run on the `named` paths says nothing about.
+
+    `checks` tells whether the run looks for a code in a file.
+    """
+    folder = os.path.dirname(os.path.abspath(path))
+    tops = tuple(os.path.join(os.path.abspath(top), "") for top in named)
+    try:
+        old = _read(path) if os.path.isfile(path) and os.path.getsize(path) else Counter()
+    except JaxlintError:
+        # Writing it anew is the remedy for a damaged one, but only the whole project replaces it.
+        if all(os.path.join(group.settings.root, "").startswith(tops) for group in groups):
+            return Counter()
+        raise JaxlintError(
+            f"{path} is not a baseline that can be added to; delete it, or write it for the"
+            " whole project"
+        ) from None
+    files = {_file(f, folder, g.settings.root): (g, f) for g in groups for f in g.files}
+    starts = [folder, *(group.settings.root for group in groups)]
+
+    def is_settled(entry: Key) -> bool:
+        if entry.file in files:
+            group, file = files[entry.file]
+            return checks(group, entry.code, file)
+        places = [os.path.normpath(os.path.join(start, entry.file)) for start in starts]
+        deleted = not any(map(os.path.exists, places))
+        return deleted and any(place.startswith(tops) for place in places)
+
+    return Counter({entry: count for entry, count in old.items() if not is_settled(entry)})
+
+
+def dumps(counts: Counter[Key]) -> str:
+    """The text of a baseline: sorted, and one entry a line."""
     rows = (json.dumps({**name._asdict(), "count": counts[name]}) for name in sorted(counts))
     listed = ",".join(f"\n    {row}" for row in rows)
     return f'{{\n  "version": {VERSION},\n  "findings": [{listed}\n  ]\n}}\n'
 
 
 def key(entry: Entry, folder: str) -> Key:
-    """A finding's name. Its file counts from a folder that holds it, else from its project."""
+    """A finding's name."""
     span = entry.finding.span
-    file = relative(span.path, folder)
-    if os.path.isabs(file):
-        file = relative(span.path, entry.linter.settings.root)
+    file = _file(span.path, folder, entry.linter.settings.root)
     try:
         function, statement = _enclosing(entry.linter.project.source(span.path), span)
     except (SourceError, RecursionError):
         function, statement = "", entry.line(span)
     return Key(file, function, entry.finding.code, _normalised(statement))
+
+
+def _file(path: str, folder: str, root: str) -> str:
+    """A file counts from the baseline's folder if that holds it, else from its project."""
+    file = relative(path, folder)
+    return relative(path, root) if os.path.isabs(file) else file
 
 
 def _normalised(statement: str) -> str:

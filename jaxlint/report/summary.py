@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from jaxlint import __version__
@@ -14,7 +14,7 @@ from jaxlint.report.terminal import Paint, printable
 
 if TYPE_CHECKING:
     from jaxlint.api.report import Report
-    from jaxlint.verify import Result
+    from jaxlint.verify.results import Result
 
 BUG = f"This is a bug in jaxlint {__version__}. Please file an issue, with this message."
 
@@ -23,13 +23,24 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('x') else 's'}"
 
 
+def none_verified(results: Sequence[Result]) -> bool:
+    return {result.status for result in results} == {"unverified"}
+
+
 def closing(
-    findings: Sequence[Finding], reports: Sequence[Report], known: int, paint: Paint
+    findings: Sequence[Finding],
+    reports: Sequence[Report],
+    known: int,
+    results: Sequence[Result],
+    paint: Paint,
 ) -> str:
     """The last line: findings, available fixes, and how much was analysed."""
     severities = Counter(finding.severity for finding in findings)
     kinds = [paint(count(severities[s], s), s) for s in ("error", "warning") if severities[s]]
     line = f"Found {' and '.join(kinds)}" if kinds else paint("No findings", "good")
+    if none_verified(results):
+        nothing = paint("Nothing could be verified", "error")
+        line = f"{nothing}. {line}" if kinds else nothing
     if known:
         line += f" ({known} more in the baseline)"
     fixes: Counter[str] = Counter(finding.fix.applicability for finding in findings if finding.fix)
@@ -48,15 +59,20 @@ def closing(
     return line + ".\n"
 
 
-def fixed(applied: Sequence[Finding], files: int, written: bool, paint: Paint) -> str:
+def fixed(applied: Sequence[Finding], files: Collection[str], written: bool, paint: Paint) -> str:
+    """Each fix, under every one of the changed `files` that it edits."""
     verb = "Fixed" if written else "Would fix"
-    lines = [paint(f"{verb} {count(len(applied), 'finding')} in {count(files, 'file')}:", "good")]
+    heading = f"{verb} {count(len(applied), 'finding')} in {count(len(files), 'file')}:"
+    edits = []
     # No rows: each round of fixes moves those of the next.
-    for finding in sorted(applied, key=lambda finding: finding.filename):
+    for finding in applied:
         if finding.fix:
             what = finding.fix.message + " (unsafe)" * (finding.fix.applicability == "unsafe")
-            lines.append(paint(f"  {relative(finding.filename)}: {finding.code} {what}"))
-    return "\n".join(lines) + "\n"
+            for path in {step.span.path for step in finding.fix.steps if step.span.path in files}:
+                cause = "" if path == finding.filename else f", for {relative(finding.filename)}"
+                edits.append((path, f"  {relative(path)}: {finding.code} {what}{cause}"))
+    edits.sort(key=lambda edit: edit[0])
+    return "\n".join([paint(heading, "good"), *(paint(line) for _, line in edits)]) + "\n"
 
 
 def verified(results: Sequence[Result], paint: Paint) -> str:

@@ -13,56 +13,55 @@ from collections.abc import Mapping
 Changes = Mapping[str, tuple[bytes, bytes]]
 
 
-def write(changes: Changes) -> list[str]:
-    """Write each file atomically, and return a message for each one that was left alone.
+class CannotWrite(Exception):
+    def __init__(self, path: str, reason: str) -> None:
+        self.path, self.reason = path, reason
 
-    One fix may span files, so if any file cannot be written, none is that shares a fix with it.
-    `changes` tells which do through its `groups`; in a plain mapping each file stands alone.
+
+def obstacle(path: str) -> str:
+    """Why a file could not be replaced; empty if nothing is seen to be in the way."""
+    target = os.path.realpath(path)
+    try:
+        if not os.stat(target).st_mode & 0o222 or not os.access(target, os.W_OK):
+            return "it is read-only"
+    except OSError as error:
+        return error.strerror or str(error)
+    return "" if os.access(os.path.dirname(target), os.W_OK) else "its folder is read-only"
+
+
+def write(changes: Changes) -> None:
+    """Write all the files, or raise `CannotWrite` and leave all as they were.
+
+    The caller holds off signals meanwhile, since one fix may span several files.
     """
-    groups = getattr(changes, "groups", None) or [[path] for path in changes]
-    messages = []
-    for group in groups:
-        messages += _write_together({path: changes[path] for path in group if path in changes})
-    return messages
-
-
-def _write_together(changes: Changes) -> list[str]:
+    written: list[tuple[str, bytes]] = []
     staged: dict[str, str] = {}
-    written: list[str] = []
     path = ""
     try:
         for path, (_, after) in changes.items():
+            if reason := obstacle(path):
+                raise CannotWrite(path, reason)
             staged[path] = _stage(os.path.realpath(path), after)
         for path, (before, _) in changes.items():
             with open(path, "rb") as file:
                 if file.read() != before:
-                    return _left_alone(changes, path, "it changed after it was read")
-        for path in changes:
+                    raise CannotWrite(path, "it changed after it was read")
+        for path, (before, _) in changes.items():
             os.replace(staged[path], os.path.realpath(path))
-            written.append(path)
+            written.append((os.path.realpath(path), before))
     except OSError as error:
-        return _left_alone(changes, path, error.strerror or str(error))
+        for target, before in written:
+            os.replace(_stage(target, before), target)
+        raise CannotWrite(path, error.strerror or str(error)) from None
     finally:
-        if len(written) < len(changes):
-            for done in written:
-                target = os.path.realpath(done)
-                os.replace(_stage(target, changes[done][0]), target)
         for temporary in staged.values():
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(temporary)
-    return []
-
-
-def _left_alone(changes: Changes, culprit: str, reason: str) -> list[str]:
-    others = [f"{p} was not fixed: its fix also edits {culprit}" for p in changes if p != culprit]
-    return [f"{culprit} was not fixed: {reason}", *others]
 
 
 def _stage(target: str, content: bytes) -> str:
     """Write the content to a new file beside the target, with the target's mode and owner."""
     status = os.stat(target)
-    if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
-        raise PermissionError("it is read-only")
     descriptor, temporary = tempfile.mkstemp(".tmp", ".jaxlint-", os.path.dirname(target))
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -31,17 +31,12 @@ Identity = tuple[Fault, str]
 Veto = Callable[[Finding], bool]
 
 
-class Changes(dict[str, tuple[bytes, bytes]]):
-    """Each changed file's bytes, before and after. Files in one of the `groups` share a fix."""
-
-    groups: Sequence[Sequence[str]] = ()
-
-
 class Outcome(NamedTuple):
     # What remains.
     report: Report
     # In order. The spans of each are those of the text as it was in its round.
     applied: list[Finding]
+    # Each changed file's bytes, before and after.
     changes: dict[str, tuple[bytes, bytes]]
 
 
@@ -183,17 +178,11 @@ class _Session:
         return contents
 
     def outcome(self) -> Outcome:
-        changes = Changes()
+        changes = {}
         for path, before in self.originals.items():
             pair = _as_bytes(before), _as_bytes(self.linter.project.source(path).content)
             if pair[0] != pair[1]:
                 changes[path] = pair
-        groups: list[set[str]] = []
-        for one in self.applied:
-            paths = {step.span.path for step in _steps(one.finding)}
-            linked = paths.union(*(group for group in groups if group & paths))
-            groups = [group for group in groups if not group & paths] + [linked]
-        changes.groups = [sorted(group) for group in groups]
         # A withdrawn fix is not on offer: running again would not apply it either.
         findings = [
             f._replace(fix=None) if f.fix and self.identity(f) in self.withdrawn else f

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from jaxlint.verify.worker import protocol
 from jaxlint.verify.worker.protocol import Event, Function, Target
@@ -13,14 +13,14 @@ from jaxlint.verify.worker.protocol import Event, Function, Target
 class Journals:
     """The journals in a folder, one for each process, read as they grow."""
 
-    def __init__(self, folder: str, on_event: Callable[[Event], None]) -> None:
-        self._folder, self._on_event = folder, on_event
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
         self._offsets: dict[str, int] = {}
         self._events: dict[str, list[Event]] = {}
 
-    def read(self) -> bool:
-        """Whether there was anything new."""
-        grew = False
+    def read(self) -> list[Event]:
+        """The events that are new."""
+        news = []
         for name in os.listdir(self._folder):
             if not name.endswith(".jsonl"):
                 continue
@@ -28,12 +28,12 @@ class Journals:
                 file.seek(self._offsets.get(name, 0))
                 whole = file.read().rpartition(b"\n")[0]
             for line in whole.split(b"\n") if whole else ():
-                grew = True
                 self._offsets[name] = self._offsets.get(name, 0) + len(line) + 1
                 event: Event = json.loads(line, object_hook=_with_tuples)
-                self._events.setdefault(name, []).append(event)
-                self._on_event(event)
-        return grew
+                if event["kind"] != "busy":
+                    self._events.setdefault(name, []).append(event)
+                news.append(event)
+        return news
 
     def events(self) -> list[Event]:
         return [event for name in sorted(self._events) for event in self._events[name]]
@@ -59,6 +59,11 @@ def is_reached(target: Target, events: Sequence[Event]) -> bool:
         if "caught" not in event
         for function in [event["function"], *event["inner"]]
     )
+
+
+def is_uncaught(event: Event) -> bool:
+    """Whether an event is an exception that went on to stop a task or a test."""
+    return "fault" in event and "caught" not in event and event["kind"] not in ("host", "exit")
 
 
 def interrupted(events: Sequence[Event], lost: int) -> Function | None:

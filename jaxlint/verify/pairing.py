@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
+from jaxlint.verify.journals import is_uncaught
 from jaxlint.verify.places import History, Places
 from jaxlint.verify.trial import Runner
-from jaxlint.verify.worker.protocol import Event, Function, Line, summary
+from jaxlint.verify.worker.protocol import Event, Fault, Function, Line, counted_as, summary
 
 Key = tuple[str, Line]
+Outcome = Literal["same", "different", "unpaired", "uncompared", "raised"]
 
 
 class Call(NamedTuple):
-    """An outermost call with jit on, and how it compares with the original's."""
+    """An outermost or a host call of the fixed code, and how it compares with the original's."""
 
     event: Event
     original: Event | None
-    outcome: Literal["same", "different", "unpaired", "uncompared", "raised"]
+    outcome: Outcome
     detail: str
     # The original's lines that this function was seen to run, or to be wrapped or called by.
     lines: set[Line]
@@ -53,19 +55,52 @@ def pair(
     calls = []
     for event, original, touched in found:
         verdict, detail = verdicts.get(event.get("snapshot", ""), ("", ""))
-        if "fault" in event:
-            calls.append(Call(event, original, "raised", summary(event["fault"]), touched))
-        elif verdict == "same":
-            calls.append(Call(event, original, "same", "", touched))
-        elif verdict == "different":
-            calls.append(Call(event, original, "different", detail, touched))
-        elif verdict:
+        if original and "fault" in original and _is_a_result(original["fault"]):
+            verdict, detail = _against_exception(event, original["fault"])
+        elif "fault" in event and event["kind"] == "host" and original and "snapshot" in original:
+            verdict, detail = "different", f"it raises {summary(event['fault'])}"
+        elif "fault" in event:
+            verdict, detail = "raised", summary(event["fault"])
+        elif verdict == "mutation" and original:
+            verdict, detail = _against_mutation(original, history)
+        elif verdict == "unpaired":
             detail = "the original was called with other arguments"
-            calls.append(Call(event, original, "unpaired", detail, touched))
-        else:
-            detail = _why_not(event, original, reference)
-            calls.append(Call(event, original, "uncompared", detail, touched))
+        if not verdict or (verdict == "raised" and event["kind"] == "host"):
+            verdict, detail = "uncompared", _why_not(event, original, reference)
+        calls.append(Call(event, original, cast(Outcome, verdict), detail, touched))
     return calls
+
+
+def _is_a_result(fault: Fault) -> bool:
+    """Whether the original raises because of its data, and not of the fault that is being fixed."""
+    return fault["cause"] != "machine" and not fault["repairable"]
+
+
+def _against_exception(event: Event, expected: Fault) -> tuple[str, str]:
+    fault, original = event.get("fault"), f"the original raises {summary(expected)}"
+    if fault is None:
+        return ("different", f"it returns, and {original}") if "snapshot" in event else ("", "")
+    if fault["repairable"] or ("caught" not in event and event["kind"] == "call"):
+        return "raised", summary(fault)
+    if fault["type"] == expected["type"]:
+        return "same", ""
+    return "different", f"it raises {fault['type']}, and {original}"
+
+
+def _against_mutation(original: Event, history: History) -> tuple[str, str]:
+    """Only the original changes an argument, which counts if a caller could tell."""
+    if original["kind"] == "host":
+        return "different", "the original changes an argument in place, and it does not"
+    if "mutation" not in original:
+        return "same", ""
+    seen, cause = original["mutation"], "the original"
+    if seen["line"]:
+        file, row = seen["line"]
+        cause = f"`{history.source(file).lines[row - 1].strip()}` ({file}:{row})"
+    return "different", (
+        f"{cause} changes an argument in place, which `{seen['reader']}` goes on to use as"
+        f" `{seen['expression']}`, and a compiled function changes none"
+    )
 
 
 def in_original(lines: Sequence[Line], history: History) -> set[Line]:
@@ -84,8 +119,8 @@ def _numbered(events: Sequence[Event]) -> dict[tuple[str, Key, int, int], Event]
     repeats: Counter[tuple[str, Key, int, bool]] = Counter()
     found = {}
     for event in events:
-        if event["kind"] == "call":
-            place = event["task"], (event["function"]["name"], event["function"]["line"])
+        if event["kind"] in ("call", "host"):
+            place = event["task"], (counted_as(event), event["function"]["line"])
             # Calls on tracers and ahead-of-time lowerings have no result, and no number.
             comparable = "snapshot" in event or "fault" in event
             count = repeats[*place, event["index"], comparable]
@@ -113,7 +148,7 @@ def _why_not(event: Event, original: Event | None, reference: Sequence[Event]) -
         return "it gave no concrete result to compare"
     for other in reference:
         if other["task"] in (event["task"], event["task"].rpartition(":")[0] + ":"):
-            if "fault" in other and "caught" not in other:
+            if is_uncaught(other):
                 return f"{lead}, as it stops earlier ({summary(other['fault'])})"
             if other["kind"] == "lost":
                 return f"{lead}, as it {other['reason']}"

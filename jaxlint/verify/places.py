@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from jaxlint.diagnostics import Span
+from jaxlint.diagnostics import Note, Span
 from jaxlint.project.nodes import first_row
 from jaxlint.project.reading import SourceError
 from jaxlint.project.source import Source
-from jaxlint.verify.worker.protocol import Line
+from jaxlint.verify.worker.protocol import Fault, Line
 
 if TYPE_CHECKING:
     from jaxlint.project.project import Project
@@ -57,6 +57,20 @@ class Places:
         else:
             start, end = len(text) - len(text.lstrip()), len(text.rstrip())
         return source.place(row, start + 1, row, max(start, end) + 1)
+
+    def way(self, fault: Fault, otherwise: Line) -> tuple[Span, tuple[Note, ...]]:
+        """Where an exception arose in the project, and the last few calls that led there."""
+        frames = fault["frames"]
+        spans = [self.span(frame[:2], *frame[2:5]) for frame in frames]
+        notes = [
+            Note(span, f"`{frame[5]}` leads to `{callee[5]}`")
+            for span, frame, callee in zip(spans, frames, frames[1:], strict=False)
+        ]
+        return spans[-1] if spans else self.span(otherwise), tuple(notes[-5:])
+
+    def where(self, line: Line) -> str:
+        span = self.span(line)
+        return f"{line[0]}:{f'cell {span.cell}:' if span.cell else ''}{span.row}"
 
     def statement(self, line: Line) -> Extent:
         """The rows of the innermost statement at a line, less any block within it."""
@@ -134,6 +148,18 @@ class History:
 
     def source(self, file: str) -> Source:
         return self._originals.get(file) or self._places.source(file)
+
+    def edited_functions(self, file: str) -> list[str]:
+        """The bare names of the innermost functions whose lines are no longer the original's."""
+        now, before = self._places.source(file).lines, self.source(file).lines
+        names: set[str] = set()
+        for row, text in enumerate(now, 1):
+            rows = self.original((file, row))
+            if len(rows) != 1 or text not in before[rows.start - 1 : rows.start]:
+                around = [node for _, node in self._places.enclosing((file, row))]
+                named = [node.name for node in around if not isinstance(node, ast.Lambda)]
+                names.update(named[-1:], ["<lambda>"] * (len(named) < len(around)))
+        return sorted(names)
 
     def original(self, line: Line) -> range:
         return self._rows(self._places.source(line[0]), self.source(line[0]), line[1])

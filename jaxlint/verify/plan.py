@@ -10,7 +10,7 @@ from jaxlint.api.report import Report, Transformed
 from jaxlint.project.nodes import first_row
 from jaxlint.verify.call_sites import call_sites
 from jaxlint.verify.places import Definition, Places
-from jaxlint.verify.worker.protocol import Target, Task
+from jaxlint.verify.worker.protocol import Target, Task, is_main_block
 
 # For each function, so many of its callers and of its call sites are tried.
 MOST_WITNESSES = 3
@@ -69,8 +69,13 @@ def _subject(one: Transformed, places: Places, wrappers: Sequence[str]) -> Subje
     return Subject(target, jitted, entries, around[0] if around else "", assumed)
 
 
-def tasks(wanted: Sequence[Subject], places: Places) -> list[tuple[str, list[Task]]]:
-    """Modules, each with the steps to take in it. Witnesses go first: they know best."""
+def tasks(
+    wanted: Sequence[Subject], places: Places, *, entry_points: bool
+) -> list[tuple[str, list[Task]]]:
+    """Modules, each with the steps to take in it. Witnesses go first: they know best.
+
+    Without `entry_points`, no test or script is run, nor any call that is taken out of one.
+    """
     steps: dict[str, dict[str, Task]] = {}
 
     def add(file: str, name: str, subject: Subject, task: Task) -> None:
@@ -83,11 +88,11 @@ def tasks(wanted: Sequence[Subject], places: Places) -> list[tuple[str, list[Tas
             if subject.target not in step["targets"]:
                 step["targets"].append(subject.target)
 
-    for subject in wanted:
+    for subject in wanted if entry_points else ():
         witnesses = [] if subject.assumed else list(_witnesses(subject, places))
         for file, name, task in witnesses[:MOST_WITNESSES]:
             add(file, name, subject, task)
-    for subject in wanted:
+    for subject in wanted if entry_points else ():
         if not subject.jitted:
             continue
         home, binding = _binding(subject, places)
@@ -112,19 +117,12 @@ def _witnesses(subject: Subject, places: Places) -> Iterator[tuple[str, str, Tas
         source = places.source(file)
         if not name:
             if (file, name) in subject.entries:
-                script = not source.notebook and any(map(_is_main_block, source.tree.body))
+                script = not source.notebook and any(map(is_main_block, source.tree.body))
                 yield (file, "__main__", {"kind": "main"}) if script else (file, "", {})
             continue
         node = dict(places.definitions(file)).get(name)
         if node is not None and _is_witness(name, node):
             yield file, name, {"kind": "witness", "callee": name}
-
-
-def _is_main_block(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) in (
-        "__name__ == '__main__'",
-        "'__main__' == __name__",
-    )
 
 
 def _is_witness(name: str, node: Definition) -> bool:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from jaxlint.diagnostics import Finding
 from jaxlint.fixes.steps import IMPORT
 from jaxlint.verify import pairing
-from jaxlint.verify.journals import breakdowns, interrupted
+from jaxlint.verify.journals import breakdowns, interrupted, is_uncaught
 from jaxlint.verify.pairing import Call
 from jaxlint.verify.places import History, Places
 from jaxlint.verify.verdicts import is_certain
-from jaxlint.verify.worker.protocol import Event, Fault, Line, summary
+from jaxlint.verify.worker.protocol import Event, Fault, Line, signature, summary
 
 # Rounding may carry two runs apart in time, but not within the first few calls.
 _EARLY_CALLS = 4
@@ -28,6 +28,8 @@ class Repair(NamedTuple):
     site: Line
     message: str
     safe: bool
+    # It repairs an error, so the code does not compile without it.
+    needed: bool
     # The statement at fault.
     lines: frozenset[Line]
     # That, and the lines that the fix edits.
@@ -47,6 +49,8 @@ class Refusal(NamedTuple):
     fault: Fault | None = None
     # A later breakdown that the fix is only suspected of, since it ran before it.
     symptom: str = ""
+    # The fix is right in itself, and the difference comes from compiling.
+    by_jit: bool = False
 
 
 def repair_of(finding: Finding, places: Places, history: History) -> Repair:
@@ -64,7 +68,8 @@ def repair_of(finding: Finding, places: Places, history: History) -> Repair:
     site = file, history.original((file, row)).start
     lines = original(places.statement((file, row))) | {site}
     safe = finding.fix.applicability == "safe"
-    return Repair(finding.code, site, finding.fix.message, safe, lines, lines | original(*edited))
+    needed, reach = finding.severity == "error", lines | original(*edited)
+    return Repair(finding.code, site, finding.fix.message, safe, needed, lines, reach)
 
 
 class Evidence(NamedTuple):
@@ -79,12 +84,17 @@ class Evidence(NamedTuple):
 
 
 def symptom(event: Event) -> str:
-    return f"{event['task']} {summary(event['fault'])}" if event["kind"] == "fault" else ""
+    return f"{event['task']} {signature(event['fault'])}" if event["kind"] == "fault" else ""
 
 
-def refusals(repairs: Sequence[Repair], evidence: Evidence) -> list[Refusal]:
-    """What to withdraw before the next try. Nothing, when all that remain may be written."""
-    disproved, calls = list(_disproved(repairs, evidence)), evidence.calls
+def refusals(
+    repairs: Sequence[Repair], evidence: Evidence, differing: list[Refusal]
+) -> list[Refusal]:
+    """What to withdraw before the next try. Nothing, when all that remain may be written.
+
+    `differing` are the fixes that change a result.
+    """
+    disproved, calls = [*differing, *_disproved(repairs, evidence)], evidence.calls
     if not disproved:
         return list(_unproven(repairs, calls))
     # A disproved fix may be what kept the others from being proven, so they get another try;
@@ -122,11 +132,7 @@ def _disproved(repairs: Sequence[Repair], evidence: Evidence) -> Iterator[Refusa
     for call in calls:
         involved = [repair for repair in repairs if repair.reach & call.lines]
         name = call.event["function"]["name"]
-        if call.outcome == "different":
-            suspects = _suspects(involved)
-            for repair in [r for r in suspects if not cleared(r)] or suspects:
-                yield Refusal(repair, f"it changes what `{name}` returns", differs=call)
-        elif call.outcome == "raised" and _counts(call, evidence):
+        if call.outcome == "raised" and _counts(call, evidence):
             fault = call.event["fault"]
             # A fix that another function proves is not why this one fails, unless it fails there.
             here = [r for r in involved if r.reach & _site(fault, evidence)]
@@ -156,10 +162,10 @@ def _broken(repairs: Sequence[Repair], evidence: Evidence, position: int) -> Ite
     detail = summary(fault) if fault else f"it {event['reason']}"
     earlier = [e for e in evidence.jitted[:position] if e["task"] == task]
     theirs = [e for e in evidence.reference if e["task"] == task]
-    their_faults = [e["fault"] for e in theirs if "fault" in e and "caught" not in e]
+    their_faults = [e["fault"] for e in theirs if is_uncaught(e)]
     if fault:
         here = [r for r in repairs if r.reach & _site(fault, evidence)]
-        same = any(summary(other) == detail for other in their_faults)
+        same = any(signature(other) == signature(fault) for other in their_faults)
         if here and (fault["cause"] == "tracing" or not same) and fault["cause"] != "machine":
             yield from (
                 Refusal(r, f"it would raise {detail}", fault=fault) for r in _suspects(here)
@@ -167,7 +173,7 @@ def _broken(repairs: Sequence[Repair], evidence: Evidence, position: int) -> Ite
             return
         if same or symptom(event) in evidence.inborn:
             return
-    elif any("fault" in e for e in earlier):
+    elif any("fault" in e and e["kind"] not in ("host", "exit") for e in earlier):
         return
     finished = not their_faults and not any(e["kind"] == "lost" for e in theirs)
     # Under a test runner the original may fail elsewhere, and still pass this test.
@@ -208,6 +214,10 @@ def _unproven(repairs: Sequence[Repair], calls: Sequence[Call]) -> Iterator[Refu
             continue
         ran = [call for call in calls if repair.lines & call.lines]
         astray = [c for c in ran if c.outcome == "unpaired" and c.event["index"] < _EARLY_CALLS]
+        derivatives = [c for c in ran if c.event.get("differentiated")]
         if astray or not any(call.outcome == "same" for call in ran):
             detail = (astray or ran)[0].detail if ran else "nothing that was run reaches it"
+            yield Refusal(repair, f"it is unsafe and unproven: {detail}")
+        elif derivatives and not any(call.outcome == "same" for call in derivatives):
+            detail = "the program differentiates it, and no derivative could be compared"
             yield Refusal(repair, f"it is unsafe and unproven: {detail}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from jaxlint.diagnostics import Finding
 from jaxlint.rewrite.session import Outcome
@@ -13,6 +13,8 @@ from jaxlint.verify.proof import Refusal, Repair, RepairKey
 from jaxlint.verify.verdicts import Verdicts
 from jaxlint.verify.worker.protocol import Line, summary
 
+_FROZEN = "look for state, randomness or time that tracing freezes, or for 64-bit values"
+
 
 def differences(
     places: Places, verdicts: Verdicts, calls: list[Call], repairs: list[Repair]
@@ -20,7 +22,7 @@ def differences(
     """Note how each function compares. A difference that is left is no fix's doing."""
     by_function: dict[int, list[Call]] = {}
     for call in calls:
-        if call.outcome != "raised":
+        if call.outcome != "raised" and call.event["kind"] == "call":
             by_function.setdefault(id(verdicts.entry(call.event["function"])), []).append(call)
     findings = []
     for own in by_function.values():
@@ -29,9 +31,8 @@ def differences(
         same = sum(call.outcome == "same" for call in own)
         if different and entry.asked_about:
             said = f"`{entry.name}` returns something else under jit: {different.detail}"
-            advice = "look for state, randomness or time that tracing has frozen"
             span = places.span(entry.line)
-            findings.append(Finding("JAX902", "warning", said, span, label="differs", help=advice))
+            findings.append(Finding("JAX902", "warning", said, span, label="differs", help=_FROZEN))
             entry.remarks.append(f"differs from the run with jit disabled: {different.detail}")
         elif any(repair.reach & call.lines for repair in repairs for call in own):
             agreed = f"agrees with the original on {same} call{'s' * (same != 1)}"
@@ -43,7 +44,6 @@ def held_back(
     outcome: Outcome,
     refused: Mapping[RepairKey, Refusal],
     hidden: Mapping[Line, Refusal],
-    verdicts: Verdicts,
     places: Places,
     history: History,
 ) -> tuple[Outcome, list[str], list[Finding]]:
@@ -63,16 +63,31 @@ def held_back(
     for refusal in refused.values():
         line = now(refusal.repair.site)
         code = refusal.repair.code
-        notes.append(f"{verdicts.where(line)}: the {code} fix was not written, as {refusal.reason}")
+        notes.append(f"{places.where(line)}: the {code} fix was not written, as {refusal.reason}")
         if refusal.differs:
-            name = refusal.differs.event["function"]["name"]
-            said = f"the {code} fix would change what `{name}` returns: {refusal.differs.detail}"
-            advice = f"the fix ({refusal.repair.message}) was not written"
-            span = places.span(line)
-            findings.append(Finding("JAX902", "error", said, span, label="differs", help=advice))
+            findings.append(_difference(refusal, refusal.differs, places, now))
     for line, refusal in hidden.items():
         assert refusal.fault is not None
         said = f"after the {refusal.repair.code} fix, JAX refuses this: {summary(refusal.fault)}"
         span, raises = places.span(now(line)), refusal.fault["type"]
         findings.append(Finding("JAX901", "error", said, span, label="raised here", raises=raises))
     return outcome._replace(report=outcome.report._replace(findings=remaining)), notes, findings
+
+
+def _difference(
+    refusal: Refusal, call: Call, places: Places, now: Callable[[Line], Line]
+) -> Finding:
+    """A difference is reported at its cause: the fix, or the code that jit changes."""
+    repair, function = refusal.repair, call.event["function"]
+    if refusal.by_jit:
+        said = f"`{function['name']}` gives another result once it compiles: {call.detail}"
+        advice = f"its fixes were not written; {_FROZEN}"
+        changing = call.original.get("mutation") if call.original else None
+        if changing and changing["line"]:
+            line, advice = now(changing["line"]), "return the new array, and have the caller use it"
+        else:
+            line = now((call.original or call.event)["function"]["line"])
+    else:
+        said = f"the {repair.code} fix was not written, as {refusal.reason}"
+        line, advice = now(repair.site), f"repair it by hand; the fix was: {repair.message}"
+    return Finding("JAX902", "error", said, places.span(line), label="differs", help=advice)

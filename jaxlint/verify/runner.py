@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from jaxlint import interrupts
 from jaxlint.diagnostics import Finding, JaxlintError
 from jaxlint.rewrite import session
 from jaxlint.rewrite.session import Outcome, Veto
-from jaxlint.verify import pairing, plan, process, proof, remarks, workspace
+from jaxlint.verify import blame, command, pairing, plan, proof, remarks, workspace
+from jaxlint.verify.launcher import Setup
 from jaxlint.verify.pairing import Call
 from jaxlint.verify.places import History, Places
+from jaxlint.verify.progress import Progress
 from jaxlint.verify.proof import Refusal, Repair, RepairKey
 from jaxlint.verify.results import Verification
-from jaxlint.verify.trial import Runner, Setup, Trial
+from jaxlint.verify.sandbox import scratch
+from jaxlint.verify.trial import Runner, Trial
 from jaxlint.verify.verdicts import Verdicts
-from jaxlint.verify.worker.protocol import COMMAND, Event, Line, within
+from jaxlint.verify.worker.protocol import Event, Line, within
 
 if TYPE_CHECKING:
     from jaxlint.api.linter import Linter
@@ -30,26 +35,33 @@ def verify(
     *,
     python: str,
     run: str | None,
+    writable: Sequence[str],
     fix: bool,
     unsafe: bool,
     timeout: float,
-    skip: Veto | None = None,
-    progress: Callable[[str], None] | None = None,
+    skip: Veto,
+    show_progress: Callable[[str], None],
 ) -> Verification:
-    """Run the project's code, and write nothing to it.
+    """Run the project's code, and let it change nothing but the `writable` paths.
 
     `timeout` is how long that code may go without progress. With `fix`, the linter's overlays
     end up holding the changes that may be written. `skip` vetoes a finding's fix.
     """
     if run is not None and not run.strip():
         raise JaxlintError("--run needs a command")
-    with (
-        process.unwinding_on_signals(),
-        tempfile.TemporaryDirectory(prefix="jaxlint-", ignore_cleanup_errors=True) as scratch,
-    ):
-        process.check_interpreter(python, scratch)
-        setup = Setup(python, run, timeout, os.path.realpath(scratch), progress or (lambda _: None))
-        verifier = _Verifier(linter, files, setup, skip)
+    for path in writable:
+        if not os.path.exists(path):
+            if os.path.splitext(path)[1] or not path:
+                raise JaxlintError(
+                    f"--allow-write: there is no `{path}`; make it, or name its folder"
+                )
+            os.makedirs(path)
+    with contextlib.ExitStack() as stack:
+        with interrupts.deferred():
+            folder = os.path.realpath(tempfile.mkdtemp(prefix="jaxlint-"))
+            stack.callback(interrupts.deferred()(scratch.remove), folder)
+        setup = Setup(python, run, timeout, [os.path.realpath(p) for p in writable], folder)
+        verifier = _Verifier(linter, files, setup, skip, Progress(show_progress))
         while True:
             outcome = verifier.fix(unsafe) if fix else Outcome(linter.lint(files), [], {})
             verification = verifier.attempt(outcome)
@@ -59,13 +71,13 @@ def verify(
 
 class _Verifier:
     def __init__(
-        self, linter: Linter, files: Sequence[str], setup: Setup, skip: Veto | None
+        self, linter: Linter, files: Sequence[str], setup: Setup, skip: Veto, progress: Progress
     ) -> None:
         self.linter, self.files, self.setup, self.skip = linter, files, setup, skip
         root = workspace.root_of(linter.settings.root, files, with_command=bool(setup.command))
         self.places = Places(linter.project, root)
         self.history = History(self.places)
-        self.runner = Runner(setup, self.places, files)
+        self.runner = Runner(setup, self.places, files, progress)
         self.named = {self.places.file(path) for path in files}
         self.repairs: dict[Finding, Repair] = {}
         self.refused: dict[RepairKey, Refusal] = {}
@@ -73,12 +85,12 @@ class _Verifier:
         self.hidden: dict[Line, Refusal] = {}
         self.inborn: set[str] = set()
 
-    def fix(self, unsafe: bool) -> Outcome:
+    def fix(self, unsafe: bool, only: Repair | None = None) -> Outcome:
         def veto(finding: Finding) -> bool:
-            if self.skip and self.skip(finding):
+            if self.skip(finding):
                 return True
             repair = self.repairs[finding] = proof.repair_of(finding, self.places, self.history)
-            return repair.key in self.refused
+            return repair.key != only.key if only else repair.key in self.refused
 
         return session.fix(self.linter, self.files, unsafe=unsafe, skip=veto)
 
@@ -91,17 +103,30 @@ class _Verifier:
         after = {path: pair[1] for path, pair in outcome.changes.items()}
         # When every fix has been refused, their reasons are all that there is to say.
         comparing = bool(after) or (self.setup.command is not None and not self.refused)
-        trial = self.runner.jitted(subjects, after, snapshots=comparing)
+        edited = {file: self.history.edited_functions(file) for file in changed}
+        trial = self.runner.jitted(subjects, after, edited, snapshots=comparing)
         reference = self.runner.reference(trial, before) if comparing else []
         repairs = [self.repairs[finding] for finding in outcome.applied]
-        calls = self.pair(trial, reference) if comparing else []
+        calls = self.pair(trial.events, reference) if comparing else []
         if any(r.safe for r in repairs) and proof.lacks_only_a_reference(repairs, calls):
             calls = self.with_safe_reference(trial, calls, before, after)
+
+        def repeated() -> list[Call]:
+            with self.version(before, after):
+                return self.pair(self.runner.reference(trial, before, afresh=True), reference)
+
+        def alone(repair: Repair) -> list[Call] | None:
+            with self.version(before, after, lambda: self.fix(True, repair)) as contents:
+                if contents == before:
+                    return None
+                return self.pair(self.runner.reference(trial, contents), reference)
+
+        calls = blame.without_noise(calls, repeated)
         predicted = _Predictions(self, outcome).has
         evidence = proof.Evidence(
             calls, trial.events, reference, self.places, self.history, predicted, self.inborn
         )
-        refusals = proof.refusals(repairs, evidence)
+        refusals = proof.refusals(repairs, evidence, blame.refusals(repairs, calls, alone))
         if not refusals and not self.pardon(trial):
             verdicts = Verdicts(self.places, self.named, subjects, trial, predicted)
             return self.conclude(outcome, verdicts, trial, calls, repairs)
@@ -118,22 +143,33 @@ class _Verifier:
         for path, content in contents.items():
             self.linter.update(path, content)
 
-    def pair(self, trial: Trial, reference: list[Event]) -> list[Call]:
-        return pairing.pair(trial.events, reference, self.runner, self.places, self.history)
+    @contextlib.contextmanager
+    def version(
+        self,
+        before: dict[str, bytes],
+        after: dict[str, bytes],
+        fix: Callable[[], Outcome] | None = None,
+    ) -> Iterator[dict[str, bytes]]:
+        """For a while, have the project stand as the original does, or as `fix` leaves that."""
+        self.overlay(before)
+        changes = fix().changes if fix else {}
+        yield before | {path: pair[1] for path, pair in changes.items()}
+        self.overlay({path: pair[0] for path, pair in changes.items()} | after)
+
+    def pair(self, events: list[Event], reference: list[Event]) -> list[Call]:
+        return pairing.pair(events, reference, self.runner, self.places, self.history)
 
     def with_safe_reference(
         self, trial: Trial, calls: list[Call], before: dict[str, bytes], after: dict[str, bytes]
     ) -> list[Call]:
         """The original stopped short of some calls. Its safe fixes may carry it that far."""
-        self.overlay(before)
-        changes = self.fix(unsafe=False).changes
-        self.overlay({path: pair[0] for path, pair in changes.items()} | after)
-        events = self.runner.reference(trial, before | {p: pair[1] for p, pair in changes.items()})
+        with self.version(before, after, lambda: self.fix(unsafe=False)) as contents:
+            events = self.runner.reference(trial, contents)
         # Its rows are not the original's.
         events = [{**event, "lines": []} for event in events]
         return [
             again._replace(lines=call.lines) if call.original is None and again.original else call
-            for call, again in zip(calls, self.pair(trial, events), strict=True)
+            for call, again in zip(calls, self.pair(trial.events, events), strict=True)
         ]
 
     def pardon(self, trial: Trial) -> bool:
@@ -154,7 +190,7 @@ class _Verifier:
         differences = remarks.differences(self.places, verdicts, calls, repairs)
         results, findings = verdicts.conclude()
         outcome, notes, refused = remarks.held_back(
-            outcome, self.refused, self.hidden, verdicts, self.places, self.history
+            outcome, self.refused, self.hidden, self.places, self.history
         )
         # One finding a fault: none where the analysis has reported it, or in an outer function.
         reported = [
@@ -168,13 +204,29 @@ class _Verifier:
                     unique[statement] = finding
             else:
                 unique.setdefault((finding.code, finding.span, finding.message), finding)
-        if trial.trouble:
-            notes.insert(0, trial.trouble)
-        elif self.setup.command and not any(
-            e["task"] == COMMAND and e["kind"] == "enter" for e in trial.events
-        ):
-            notes.insert(0, "the command called none of the project's jitted functions")
-        return Verification(outcome, list(unique.values()), results, notes)
+        findings = list(unique.values())
+        if self.setup.command:
+            shown = [f for f in filter(self.linter.reports, findings) if f.code == "JAX901"]
+            reported += [self.places.extent(f.span) for f in shown if f.severity == "error"]
+
+            def has_error(line: Line) -> bool:
+                return any(within(extent[:2], self.places.statement(line)) for extent in reported)
+
+            failures = command.failures(
+                trial, self.setup.command, self.places, self.files, has_error
+            )
+            findings += {failure.span: failure for failure in reversed(failures)}.values()
+            notes.insert(0, command.note(trial))
+        notes = [self.confinement_note(), *verdicts.notes, *notes]
+        return Verification(outcome, findings, results, list(dict.fromkeys(filter(None, notes))))
+
+    def confinement_note(self) -> str:
+        if not self.runner.unconfined:
+            return ""
+        cause = f"the project's code cannot be confined here ({self.runner.unconfined})"
+        if self.setup.command:
+            return f"{cause}, so the command's programs and C libraries could write anywhere"
+        return f"{cause}, so no test, script or notebook was started; --run gives more"
 
 
 class _Predictions:

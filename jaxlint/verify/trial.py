@@ -2,77 +2,88 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
-import re
 import shlex
-import shutil
-import subprocess
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
 
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project.source import Source
-from jaxlint.verify import bootstrap, plan, process, workspace
-from jaxlint.verify.journals import breakdowns, is_reached, settled
+from jaxlint.verify import bootstrap, plan, process
+from jaxlint.verify.journals import breakdowns, is_reached
+from jaxlint.verify.launcher import Launcher, Setup
 from jaxlint.verify.places import Places
+from jaxlint.verify.progress import Progress
 from jaxlint.verify.worker import protocol
-from jaxlint.verify.worker.protocol import COMMAND, Event, Job, Task
-
-
-class Setup(NamedTuple):
-    python: str
-    command: str | None
-    timeout: float
-    # A temporary folder, which the caller removes.
-    scratch: str
-    progress: Callable[[str], None]
+from jaxlint.verify.worker.protocol import COMMAND, Event, Job, Task, counted_as
 
 
 class Trial(NamedTuple):
     events: list[Event]
     # The tasks that were planned, by module.
     tasks: list[tuple[str, list[Task]]]
-    # How the command went wrong, if it did.
-    trouble: str
+    # By file, the names of the functions that fixes edit.
+    edited: dict[str, list[str]]
+
+    @property
+    def lost_command(self) -> Event | None:
+        """How the command ended, unless it ended well."""
+        return next((e for e in self.events if (e["kind"], e["task"]) == ("lost", COMMAND)), None)
+
+
+class _Reference(NamedTuple):
+    contents: Mapping[str, bytes]
+    edited: Mapping[str, list[str]]
+    # By task, its made-up arguments and a function: how many calls the run was to make.
+    reach: dict[tuple[str, str, str], float]
+    events: list[Event]
 
 
 class Runner:
-    def __init__(self, setup: Setup, places: Places, files: Sequence[str]) -> None:
-        self._setup, self._places, self._files = setup, places, files
-        # Earlier reference runs: the files, how many calls of each task were made, and the events.
-        self._references: list[
-            tuple[Mapping[str, bytes], dict[tuple[str, str], float], list[Event]]
-        ] = []
-        self._boot = bootstrap.prepare(setup.scratch)
+    def __init__(
+        self, setup: Setup, places: Places, files: Sequence[str], progress: Progress
+    ) -> None:
+        self._setup, self._places, self._files, self._progress = setup, places, files, progress
+        self._references: list[_Reference] = []
+        progress.step("checking the interpreter")
+        self._launcher = Launcher(setup, places.root)
+        self.unconfined = self._launcher.unconfined
+        # Tests, scripts and notebooks are started only where they can do no harm, and only if the
+        # user has not said what to run.
+        self.starts_entry_points = setup.command is None and not self.unconfined
 
     def jitted(
-        self, subjects: Sequence[plan.Subject], contents: Mapping[str, bytes], *, snapshots: bool
+        self,
+        subjects: Sequence[plan.Subject],
+        contents: Mapping[str, bytes],
+        edited: dict[str, list[str]],
+        *,
+        snapshots: bool,
     ) -> Trial:
         """Run the project with jit on: the command, then whatever reaches what it did not."""
+        self._progress.expect(sum(subject.jitted for subject in subjects))
         events: list[Event] = []
-        trouble = ""
         if self._setup.command is not None:
-            job = self._job([], contents, eager=False, snapshots=snapshots)
-            events, trouble = self._command(job, self._setup.command)
+            events = self._command(self._job([], contents, edited, snapshots=snapshots))
             subjects = [s for s in subjects if s.jitted and not is_reached(s.target, events)]
-        tasks = plan.tasks(subjects, self._places)
+        tasks = plan.tasks(subjects, self._places, entry_points=self.starts_entry_points)
         if tasks:
-            job = self._job(tasks, contents, eager=False, snapshots=bool(contents))
-            for module, steps in tasks:
-                events += self._module(job, module, steps, events)
-        return Trial(events, tasks, trouble)
+            job = self._job(tasks, contents, edited, snapshots=bool(contents))
+            events += self._modules(job, tasks, events)
+        return Trial(events, tasks, edited)
 
-    def reference(self, jitted: Trial, contents: Mapping[str, bytes]) -> list[Event]:
-        """Make the same calls of the original, with jit disabled."""
-        enough = Counter(
-            event["task"]
-            for event in jitted.events
-            if "snapshot" in event or (contents and event["kind"] == "call" and "fault" in event)
-        )
+    def reference(
+        self, jitted: Trial, contents: Mapping[str, bytes], *, afresh: bool = False
+    ) -> list[Event]:
+        """Make the same calls of another version of the project, with jit disabled."""
+        enough: dict[str, Counter[str]] = {}
+        for event in jitted.events:
+            failed = contents and event["kind"] in ("call", "host") and "fault" in event
+            if "snapshot" in event or failed:
+                enough.setdefault(event["task"], Counter())[counted_as(event)] += 1
         # Where something went wrong, it matters whether the original gets past that point.
         troubled = {jitted.events[n]["task"] for n in breakdowns(jitted.events) if contents}
         recipes = {e["task"]: e["recipe"] for e in jitted.events if e["kind"] == "recipe"}
@@ -90,104 +101,93 @@ class Runner:
             return []
         # An import must run to its end if other tasks need the module.
         whole = troubled | {steps[0]["name"] for _, steps in tasks if steps[1:]}
-        needs = {
-            (name, repr(recipes.get(name))): math.inf if name in whole else enough[name]
-            for name in {*enough, *whole}
-        }
-        for old_contents, done, events in self._references:
-            if old_contents == contents and all(done.get(k, -1) >= n for k, n in needs.items()):
-                return events
-        job = self._job(tasks, contents, eager=True, snapshots=True)
-        job["enough"] = {name: count for name, count in enough.items() if name not in whole}
-        events = []
-        if with_command and self._setup.command:
-            events = self._command(job, self._setup.command)[0]
-        for module, steps in tasks:
-            events += self._module(job, module, steps, [])
-        self._references.append((contents, needs, events))
+        reach = {(name, repr(recipes.get(name)), ""): math.inf for name in whole}
+        for name, counts in enough.items():
+            recipe = repr(recipes.get(name))
+            reach |= {(name, recipe, function): count for function, count in counts.items()}
+        for old in () if afresh else self._references:
+            watched = all(
+                {*names} <= {*old.edited.get(f, ())} for f, names in jitted.edited.items()
+            )
+            far = all(old.reach.get(key, -1) >= count for key, count in reach.items())
+            if old.contents == contents and watched and far:
+                return old.events
+        job = self._job(tasks, contents, jitted.edited, snapshots=True)
+        job["eager"] = True
+        job["enough"] = {name: dict(counts) for name, counts in enough.items() if name not in whole}
+        events = self._command(job) if with_command else []
+        events += self._modules(job, tasks, [])
+        self._references.append(_Reference(contents, jitted.edited, reach, events))
         return events
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
         """For each pair of snapshots, the original's first: a verdict, and what differs."""
         if not pairs:
             return []
-        self._setup.progress("comparing results")
-        request, answer = (os.path.join(self._setup.scratch, n) for n in ("pairs", "verdicts"))
-        _write(request, json.dumps(pairs))
-        done = subprocess.run(
-            [self._setup.python, os.path.join(bootstrap.WORKER, "compare.py"), request, answer],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise JaxlintError(f"--verify: results could not be compared: {cause}")
-        with open(answer, encoding="utf-8") as file:
-            return [(verdict, detail) for verdict, detail in json.load(file)]
+        self._progress.step("comparing results")
+        answer = self._launcher.script(os.path.join(bootstrap.WORKER, "compare.py"), pairs)
+        return [(verdict, detail) for verdict, detail in cast(list[list[str]], answer)]
 
     def _job(
         self,
         tasks: list[tuple[str, list[Task]]],
         contents: Mapping[str, bytes],
+        edited: dict[str, list[str]],
         *,
-        eager: bool,
         snapshots: bool,
     ) -> Job:
         """Make a fresh copy. `contents` are the changed files, as this run is to see them."""
         places = self._places
-        # The same path every time, since a program's results may depend on where it is.
-        parent = os.path.join(self._setup.scratch, "copy")
-        shutil.rmtree(parent, ignore_errors=True)
-        if os.path.exists(parent):
-            parent = tempfile.mkdtemp(dir=self._setup.scratch)
-        copy = os.path.join(parent, os.path.basename(places.root) or "root")
         modules = [places.path(module) for module, _ in tasks]
+        self._progress.step("copying the project")
         try:
-            workspace.copy_project(places.root, copy, contents, [*self._files, *modules])
+            self._launcher.fresh_copy(contents, [*self._files, *modules])
             for path in modules:
                 if path.endswith(".ipynb"):
                     file = places.file(path)
                     source = (
                         Source(path, contents[path]) if path in contents else places.source(file)
                     )
-                    _write(os.path.join(copy, file + protocol.NOTEBOOK_CODE), source.text)
+                    code = Path(self._launcher.copy, file + protocol.NOTEBOOK_CODE)
+                    code.unlink(missing_ok=True)
+                    code.write_text(source.text, encoding="utf-8")
         except OSError as error:
             raise JaxlintError(f"--verify: cannot make a copy of the project: {error}") from None
         return {
-            "copy": copy,
+            "copy": self._launcher.copy,
             "original": os.path.realpath(places.root),
-            "output": "",
-            "eager": eager,
+            "eager": False,
             "snapshots": snapshots,
-            "covered": [places.file(path) for path in contents],
+            "edited": {places.file(path): edited.get(places.file(path), []) for path in contents},
             "enough": {},
             "module": "",
             "tasks": [],
+            "definitions_only": not self.starts_entry_points,
+            "heartbeat": self._setup.timeout / 8,
         }
 
-    def _command(self, job: Job, command: str) -> tuple[list[Event], str]:
-        root = self._places.root.rstrip(os.sep)
-        within = rf"(?<![^\s'\"=:]){re.escape(root)}(?![^\s/'\":;&|)])"
-        moved = re.sub(within, lambda _: job["copy"], command) if root else command
-        ending = self._launch(moved, job, f"running `{command}`")
-        if ending.status in (126, 127) and not ending.events:
-            raise JaxlintError(f"--run: cannot run {shlex.quote(command)}: {ending.output}")
-        if ending.status == 0:
-            return ending.events, ""
-        lost = _lost(COMMAND, ending, self._setup.timeout)
-        # A traceback ends with JAX's links, so an exception that was seen says more.
-        last = next((e for e in reversed(ending.events) if "fault" in e), None)
-        raised = last and not last.get("eager") and "caught" not in last
-        cause = protocol.summary(last["fault"]) if last and raised else ending.output
-        said = f": {cause}" if cause and ending.status is not None else ""
-        return [*ending.events, lost], f"the command {lost['reason']}{said}".replace(
-            job["copy"] + os.sep, ""
-        )
+    def _command(self, job: Job) -> list[Event]:
+        command = self._setup.command or ""
+        ending = self._launch(job, f"`{command}`")
+        started = any(event["kind"] != "denied" for event in ending.events)
+        if ending.status in (126, 127) and not started:
+            raise JaxlintError(f"--run: cannot run {shlex.quote(command)}: {ending.last_line}")
+        lost = [] if ending.status == 0 else [self._lost(COMMAND, ending)]
+        return self._launcher.explain(ending, [*ending.events, *lost])
 
-    def _module(self, job: Job, module: str, steps: list[Task], seen: list[Event]) -> list[Event]:
+    def _modules(
+        self, job: Job, tasks: list[tuple[str, list[Task]]], seen: list[Event]
+    ) -> list[Event]:
+        events: list[Event] = []
+        for number, (module, steps) in enumerate(tasks, 1):
+            label = f"{module} (module {number} of {len(tasks)})"
+            events += self._module({**job, "module": module, "tasks": steps}, label, seen + events)
+        return events
+
+    def _module(self, job: Job, label: str, seen: list[Event]) -> list[Event]:
         """Carry out a module's tasks. After a crash or a hang, a new process takes the rest."""
         events: list[Event] = []
-        first, rest = steps[0], steps[1:]
+        first, *rest = job["tasks"]
         while True:
             if not job["eager"]:
                 known = seen + events
@@ -195,73 +195,33 @@ class Runner:
                 rest = [t for t in rest if t["kind"] != "call" or t["targets"][0] in left]
                 if not rest and (events or not left):
                     return events
-            own: Job = {**job, "module": module, "tasks": [first, *rest]}
-            ending = self._launch([self._setup.python, "-c", bootstrap.DRIVE], own, module)
+            ending = self._launch({**job, "tasks": [first, *rest]}, label)
             begun = [event["task"] for event in ending.events if event["kind"] == "begin"]
             ended = [event["task"] for event in ending.events if event["kind"] == "end"]
             if not begun and ending.status is not None:
-                raise JaxlintError(f"--verify: the worker did not start: {ending.output}")
-            # Importing it again shows nothing new.
-            events += [e for e in ending.events if not events or e["task"] != first["name"]]
-            if begun and begun == ended:
-                return events
+                raise JaxlintError(f"--verify: the worker did not start: {ending.last_line}")
             name = begun[-1] if begun else first["name"]
-            events.append(_lost(name, ending, self._setup.timeout))
-            if name == first["name"]:
+            lost = [] if begun and begun == ended else [self._lost(name, ending)]
+            news = self._launcher.explain(ending, [*ending.events, *lost])
+            # Importing it again shows nothing new.
+            events += [e for e in news if not events or e in lost or e["task"] != first["name"]]
+            if not lost or name == first["name"]:
                 return events
             rest = rest[[task["name"] for task in rest].index(name) + 1 :]
             if not rest:
                 return events
 
-    def _launch(self, command: list[str] | str, job: Job, label: str) -> process.Ending:
-        setup = self._setup
-        label += " with jit disabled" if job["eager"] else ""
-        output = tempfile.mkdtemp(dir=setup.scratch)
-        path = os.path.join(output, "job.json")
-        _write(path, json.dumps({**job, "output": output}))
+    def _launch(self, job: Job, label: str) -> process.Ending:
+        self._progress.step(label + " with jit disabled" * job["eager"])
+        return self._launcher.run(job, self._progress.update)
 
-        def on_event(event: Event) -> None:
-            if event["kind"] == "enter":
-                setup.progress(f"{label}: {event['function']['name']}")
-
-        setup.progress(label)
-        ending = process.run(
-            command,
-            cwd=self._folder(job["copy"], command),
-            env=bootstrap.environment(self._boot, self._setup.python, path),
-            journals=output,
-            timeout=setup.timeout,
-            on_event=on_event,
-        )
-        for event in ending.events:
-            if event["kind"] == "broken" and job["module"]:
-                raise process.no_jax(setup.python, f"cannot import JAX ({event['reason']})")
-        return ending._replace(events=settled(ending.events))
-
-    def _folder(self, copy: str, command: list[str] | str) -> str:
-        """Where to start: the copy's counterpart of where the user is, if it has one."""
-        here, root = os.getcwd(), os.path.realpath(self._places.root)
-        twin = os.path.normpath(os.path.join(copy, os.path.relpath(here, root)))
-        if (twin + os.sep).startswith(copy + os.sep) and os.path.isdir(twin):
-            return twin
-        if isinstance(command, list):
-            return copy
-        if here == os.path.dirname(root):
-            return twin
-        local = [word for word in command.split() if not os.path.isabs(word) and word != "."]
-        return here if any(map(os.path.exists, local)) else copy
-
-
-def _lost(task: str, ending: process.Ending, timeout: float) -> Event:
-    return {
-        "kind": "lost",
-        "task": task,
-        "inputs": "recorded" if task == COMMAND else "declared",
-        "reason": ending.describe(timeout),
-        "timed_out": ending.status is None,
-    }
-
-
-def _write(path: str, text: str) -> None:
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(text)
+    def _lost(self, task: str, ending: process.Ending) -> Event:
+        return {
+            "kind": "lost",
+            "task": task,
+            "inputs": "recorded" if task == COMMAND else "declared",
+            "reason": ending.describe(self._setup.timeout),
+            "timed_out": ending.status is None,
+            "busy": ending.busy,
+            "output": ending.last_line.replace(self._launcher.copy + os.sep, ""),
+        }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jaxlint.diagnostics import Finding, Note, Span
+from jaxlint.diagnostics import Finding
 from jaxlint.verify.journals import interrupted
 from jaxlint.verify.places import Places
 from jaxlint.verify.plan import Subject
@@ -53,7 +53,7 @@ class Entry:
     compilations: list[Event] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     # Reasons for doubt that even a compilation does not lift, and those that it does.
-    mishaps: list[tuple[str, Inputs]] = field(default_factory=list)
+    doubts: list[tuple[str, Inputs]] = field(default_factory=list)
     obstacles: list[tuple[str, Inputs]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -90,10 +90,13 @@ class Verdicts:
         self._entries: dict[tuple[str, Line], Entry] = {}
         # Why each task ended early.
         self._stops: dict[str, str] = {}
+        # Those that a refused write ended.
+        self._blocked: set[str] = set()
+        # A line for each task that confinement stopped.
+        self.notes: list[str] = []
         events = trial.events
-        functions = [
-            f for e in events if "function" in e for f in [e["function"], *e.get("inner", ())]
-        ]
+        watched = [event for event in events if "function" in event and event["kind"] != "host"]
+        functions = [f for e in watched for f in [e["function"], *e.get("inner", ())]]
         self._unmet = [s for s in subjects if not any(matches(s.target, f) for f in functions)]
         for subject in subjects:
             if subject.jitted:
@@ -130,6 +133,11 @@ class Verdicts:
 
     def _take(self, event: Event, position: int) -> None:
         kind, inputs = event["kind"], event["inputs"]
+        if "blocked" in event and kind != "host" and "caught" not in event:
+            stop = f"{self._doing(event['task'])} stopped, as {event['blocked']}"
+            self._stops.setdefault(event["task"], stop)
+            self._blocked.update([event["task"]] if "path" in event["denial"] else [])
+            self.notes += [] if event["task"] == COMMAND else [stop]
         if kind == "made":
             self.entry(event["function"]).made = True
         elif kind == "compiled":
@@ -151,15 +159,15 @@ class Verdicts:
             running = interrupted(self._trial.events, position)
             if running:
                 reason = f"the process {event['reason']} while calling it"
-                self.entry(running).mishaps.append((reason, inputs))
+                self.entry(running).doubts.append((reason, inputs))
             self._stops.setdefault(event["task"], f"{self._doing(event['task'])} {event['reason']}")
 
     def _raised(self, event: Event) -> None:
         fault, inputs = event["fault"], event["inputs"]
-        said = f"{summary(fault)}{self._at(fault)}"
+        said = "; ".join(filter(None, [summary(fault) + self._at(fault), event.get("blocked")]))
         doubt, caught = event.get("doubt"), event.get("caught")
         certain = is_certain(event, self._predicted)
-        if caught == "broadly" and event["task"] == COMMAND and self._trial.trouble:
+        if caught == "broadly" and event["task"] == COMMAND and self._trial.lost_command:
             certain = certain or fault["cause"] == "tracing"
         for function in [event["function"], *event["inner"]]:
             entry = self.entry(function)
@@ -174,7 +182,7 @@ class Verdicts:
                 reason = f"it raised on {inputs} arguments, but {doubt}: {said}; {_RUN}"
                 entry.obstacles.append((reason, inputs))
             else:
-                entry.mishaps.append((f"it raised, though not because of tracing: {said}", inputs))
+                entry.doubts.append((f"it raised, though not because of tracing: {said}", inputs))
 
     def _stopped(self, event: Event, earlier: Sequence[Event]) -> None:
         """An exception outside any watched call: a leak, a bad wrap, or the program's own."""
@@ -190,7 +198,7 @@ class Verdicts:
         if fault["cause"] == "tracing":
             self._owner(fault["blames"] or line).failures.append(Failure(fault, inputs))
         elif calls and fault["cause"] == "other" and not exempt:
-            self._owner(line).mishaps.append((f"it stopped: {said}", inputs))
+            self._owner(line).doubts.append((f"it stopped: {said}", inputs))
 
     def _owner(self, line: Line) -> Entry:
         for subject in self._subjects:
@@ -213,19 +221,21 @@ class Verdicts:
         return f"`{task['callee']}`" if task["kind"] == "witness" else "the process"
 
     def _at(self, fault: Fault) -> str:
-        return f" ({self.where(fault['frames'][-1][:2])})" if fault["frames"] else ""
+        return f" ({self._places.where(fault['frames'][-1][:2])})" if fault["frames"] else ""
 
-    def where(self, line: Line) -> str:
-        span = self._places.span(line)
-        return f"{line[0]}:{f'cell {span.cell}:' if span.cell else ''}{span.row}"
-
-    def _unreached(self, entry: Entry) -> str:
+    def _stopped_tasks(self, entry: Entry) -> list[str]:
+        """The tasks that might have called a function, and ended early; refused ones first."""
         targets = [subject.target for subject in entry.subjects]
         names = [n for n, t in self._tasks.items() if any(x in t["targets"] for x in targets)]
-        stops = [self._stops[name] for name in [*names, COMMAND] if name in self._stops]
+        stopped = [name for name in [*names, COMMAND] if name in self._stops]
+        return sorted(stopped, key=lambda name: name not in self._blocked)
+
+    def _unreached(self, entry: Entry) -> str:
+        stopped = self._stopped_tasks(entry)
         inside = next((subject.within for subject in entry.subjects if subject.within), "")
-        if stops:
-            return f"{stops[0]}; {_RUN}" if COMMAND not in self._stops else stops[0]
+        if stopped:
+            has_remedy = COMMAND in self._stops or stopped[0] in self._blocked
+            return self._stops[stopped[0]] + ("" if has_remedy else f"; {_RUN}")
         if inside:
             return (
                 f"it is jitted inside `{inside}`, and nothing that was run calls it; {_RUN},"
@@ -238,17 +248,22 @@ class Verdicts:
             fault, inputs, device = entry.failures[0]
             on = f"on {device}: " if device else ""
             return "failed", inputs, f"{on}{summary(fault)}{self._at(fault)}"
-        if entry.mishaps:
-            return "unverified", entry.mishaps[0][1], entry.mishaps[0][0]
+        if entry.doubts:
+            return "unverified", entry.doubts[0][1], entry.doubts[0][0]
         if entry.compilations:
             best = min((event["inputs"] for event in entry.compilations), key=_BEST_FIRST.index)
+            if best == "guessed" and self._blocked.intersection(self._stopped_tasks(entry)):
+                guess = "it compiles on guessed arguments, but its real ones were not seen"
+                return "unverified", best, f"{guess}: {self._unreached(entry)}"
             lacking = {p: f for event in entry.compilations for p, f in event["lacking"].items()}
             remarks = [f"not lowered for {p}: {summary(fault)}" for p, fault in lacking.items()]
             return "compiled", best, "; ".join(dict.fromkeys(remarks + entry.remarks))
-        if entry.obstacles:
+        if entry.obstacles and not self._blocked.intersection(self._stopped_tasks(entry)):
             return "unverified", entry.obstacles[0][1], entry.obstacles[0][0]
         return (
-            ("unverified", None, self._unreached(entry)) if entry.subjects or entry.made else None
+            ("unverified", None, self._unreached(entry))
+            if entry.subjects or entry.made or entry.obstacles
+            else None
         )
 
     def conclude(self) -> tuple[list[Result], list[Finding]]:
@@ -292,7 +307,7 @@ class Verdicts:
     def finding(self, entry: Entry, failure: Failure) -> Finding:
         fault = failure.fault
         on = f" on {failure.device}" if failure.device else ""
-        span, trace = self._way(fault, entry)
+        span, trace = self._places.way(fault, entry.line)
         return Finding(
             "JAX901",
             "error",
@@ -312,16 +327,7 @@ class Verdicts:
         fault = next(iter(lacking.values()))
         message = f"`{entry.name}` cannot be lowered for {' or '.join(lacking)}: {summary(fault)}"
         advice = "to run there, compute this step on the host, or through `jax.pure_callback`"
-        span, _ = self._way(fault, entry)
+        span, _ = self._places.way(fault, entry.line)
         return [
             Finding("JAX901", "warning", message, span, label="not on every platform", help=advice)
         ]
-
-    def _way(self, fault: Fault, entry: Entry) -> tuple[Span, tuple[Note, ...]]:
-        frames = fault["frames"]
-        spans = [self._places.span(frame[:2], *frame[2:5]) for frame in frames]
-        notes = [
-            Note(span, f"`{frame[5]}` leads to `{callee[5]}`")
-            for span, frame, callee in zip(spans, frames, frames[1:], strict=False)
-        ]
-        return spans[-1] if spans else self._places.span(entry.line), tuple(notes[-5:])

@@ -31,7 +31,7 @@ def fix(folder: Path, paths: list[str], *, unsafe: bool = False, **settings) -> 
     """Fix some files and write the result."""
     outcome = session.fix(Linter(Settings(str(folder), **settings)), paths, unsafe=unsafe)
     assert outcome.report.failures == []
-    assert files.write(outcome.changes) == []
+    files.write(outcome.changes)
     return outcome
 
 

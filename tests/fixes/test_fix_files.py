@@ -1,5 +1,6 @@
 """Writing fixed files, and patches that git takes."""
 
+import errno
 import os
 import subprocess
 from pathlib import Path
@@ -7,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from jaxlint.rewrite import files
-from jaxlint.rewrite.session import Changes
 
 
 def change(path: Path, before: bytes = b"old\n", after: bytes = b"new\n") -> dict:
@@ -20,7 +20,7 @@ def test_mode_and_symlink_are_kept(tmp_path: Path) -> None:
     link.symlink_to(target)
     changes = change(link)
     target.chmod(0o751)
-    assert files.write(changes) == []
+    files.write(changes)
     assert link.is_symlink()
     assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new\n", 0o751)
     assert sorted(os.listdir(tmp_path)) == ["link.py", "real.py"]
@@ -34,31 +34,30 @@ def test_mode_and_symlink_are_kept(tmp_path: Path) -> None:
         (Path.unlink, "No such file"),
     ],
 )
-def test_a_file_is_left_alone_with_those_that_share_its_fix(tmp_path: Path, spoil, reason) -> None:
-    a, b, c = (tmp_path / name for name in ("a.py", "b.py", "c.py"))
-    changes = Changes(change(a) | change(b) | change(c))
-    changes.groups = [[str(a), str(b)], [str(c)]]
+def test_nothing_is_written_if_one_file_cannot_be(tmp_path: Path, spoil, reason) -> None:
+    a, b = tmp_path / "a.py", tmp_path / "b.py"
+    changes = change(a) | change(b)
     spoil(b)
-    first, second = files.write(changes)
-    assert str(b) in first and reason in first and second.startswith(str(a))
-    assert (a.read_bytes(), c.read_bytes()) == (b"old\n", b"new\n")
+    with pytest.raises(files.CannotWrite) as raised:
+        files.write(changes)
+    assert raised.value.path == str(b) and reason in raised.value.reason
+    assert a.read_bytes() == b"old\n"
     assert not b.exists() or b.read_bytes() != b"new\n"
     assert not list(tmp_path.glob(".*"))
 
 
-def test_an_interrupted_write_is_undone(tmp_path: Path, monkeypatch) -> None:
+def test_a_write_that_fails_half_way_is_undone(tmp_path: Path, monkeypatch) -> None:
     a, b = tmp_path / "a.py", tmp_path / "b.py"
-    changes = Changes(change(a) | change(b))
-    changes.groups = [[str(a), str(b)]]
+    changes = change(a) | change(b)
     replace = os.replace
 
-    def interrupted(source: str, target: str) -> None:
+    def busy(source: str, target: str) -> None:
         if target == str(b):
-            raise KeyboardInterrupt
+            raise OSError(errno.EBUSY, "Device or resource busy")
         replace(source, target)
 
-    monkeypatch.setattr(os, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt):
+    monkeypatch.setattr(os, "replace", busy)
+    with pytest.raises(files.CannotWrite):
         files.write(changes)
     assert {path.read_bytes() for path in tmp_path.iterdir()} == {b"old\n"}
 

@@ -127,3 +127,25 @@ def test_a_baseline_hides_old_findings_and_no_new_one(folder):
     newer = folder.write({"known.json": written.replace('"version": 1', '"version": 2')}).jaxlint()
     assert newer.returncode == 2
     assert "format version 2" in newer.err
+
+
+def test_a_baseline_written_for_some_paths_keeps_the_rest(folder):
+    def files():
+        return [entry["file"] for entry in json.loads((folder / "b.json").read_text())["findings"]]
+
+    folder.write({"pyproject.toml": "", "a.py": FLAG, "src/b.py": FLAG, "src/c.py": FLAG})
+    folder.jaxlint("--write-baseline", "b.json")
+    folder.write({"a.py": "", "src/b.py": "", "src/d.py": FLAG})
+    (folder / "src/c.py").unlink()
+    done = folder.jaxlint("--write-baseline", "../b.json", cwd="src")
+    assert files() == ["a.py", "src/d.py"]
+    assert "kept 1 that this run did not check" in done.err
+    folder.jaxlint("--write-baseline", "b.json", "--select", "JAX1")
+    assert files() == ["a.py", "src/d.py"]
+    folder.jaxlint("--write-baseline", "b.json")
+    assert files() == ["src/d.py"]
+
+    conflict = folder.write({"b.json": "<<<<<<< HEAD"}).jaxlint("--write-baseline", "b.json", "src")
+    assert (conflict.returncode, (folder / "b.json").read_text()) == (2, "<<<<<<< HEAD")
+    folder.jaxlint("--write-baseline", "b.json")
+    assert files() == ["src/d.py"]

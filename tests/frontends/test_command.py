@@ -138,15 +138,6 @@ def test_standard_input_stands_in_for_the_file(folder):
     assert (done.returncode, done.out, (folder / "helper.py").read_text()) == (1, CALLER, HELPER)
 
 
-def test_an_unverified_function_fails_the_run_only_when_selected(folder):
-    folder.write({"a.py": "import jax\nimport absent_module\n@jax.jit\ndef f(x):\n    return x\n"})
-    verify = ["--verify", "--python", sys.executable]
-    done = folder.jaxlint(*verify)
-    assert done.returncode == 0
-    assert "0 compiled, 0 failed, 1 unverified" in done.out
-    assert [item[-6:] for item in folder.found(*verify, "--extend-select", "JAX903")] == ["JAX903"]
-
-
 def test_a_terminal_gets_colour_but_no_control_character_from_the_source(folder):
     folder.write(
         {"a\x1b]0;\n.py": FLAG.replace("(x, double):", "(x, double):  # \x1b[2J\x9b\u202e")}

@@ -239,14 +239,48 @@ def test_a_missed_fault_is_reported_at_the_users_line(project, verified):
     assert finding["location"]["row"] == project.row("model.py", '    return OPERATIONS["host"](x)')
     assert "TracerArrayConversionError" in finding["message"]
     assert "http" not in finding["message"]
-    assert len(finding["message"]) < 200
 
 
-def test_unverified_fails_the_run_only_when_selected(make_project):
-    nested = "import jax\ndef build(n):\n    return jax.jit(lambda x: x * n)\n"
-    project = make_project({"m.py": nested})
+NESTED = "import jax\ndef build(n):\n    return jax.jit(lambda x: x * n)\n"
+
+
+def test_some_unverified_functions_fail_the_run_only_when_selected(make_project):
+    project = make_project({"m.py": NESTED + "@jax.jit\ndef f(x):\n    return x\n"})
     plain, selected = project.verify(), project.verify("--select", "JAX903")
     assert (plain.status, plain.findings) == (0, [])
     assert "1 unverified" in plain.stderr
     assert selected.status == 1
     assert [(f["code"], f["severity"]) for f in selected.findings] == [("JAX903", "warning")]
+
+
+def test_a_run_that_verifies_nothing_fails_with_the_reasons(make_project):
+    verified = make_project({"m.py": NESTED}).verify()
+    assert verified.status == 1
+    assert "it is jitted inside `build`" in verified.stderr
+    assert "Nothing could be verified" in verified.stderr
+    assert "No findings" not in verified.stderr
+
+
+def test_the_explanation_is_whole_and_is_never_placed_in_a_library(make_project):
+    program = """
+        import jax
+        import numpy as np
+
+        @jax.jit
+        def total(xs):
+            return jax.lax.scan(lambda c, x: ((c[0] + x, c[1], x), x), (0.0, 0.0), xs)
+
+        @jax.jit
+        def jitter(centre):
+            return np.random.normal(centre, 0.1)
+
+        def main():
+            jitter(np.zeros(3))
+            total(np.ones(3))
+    """
+    project = make_project({"m.py": program})
+    carry, random = project.verify("--select", "JAX9").findings
+    assert "tuple of length 2" in carry["message"]
+    assert "Revise the function" in carry["message"]
+    assert random["filename"] == str(project.root / "m.py")
+    assert random["location"]["row"] == project.row("m.py", "np.random.normal")

@@ -229,3 +229,77 @@ def test_a_command_that_cannot_start_is_named(make_project):
     verified = make_project({"m.py": "import jax\n"}).verify("--run", "no-such-program --flag")
     assert verified.status == 2
     assert "no-such-program" in verified.stderr
+
+
+FAILING = """
+import sys
+import unittest
+
+
+def load(table):
+    return table["missing"]
+
+
+def exits():
+    try:
+        load({})
+    except KeyError:
+        sys.exit(2)
+
+
+class Loading(unittest.TestCase):
+    def test_load(self):
+        load({})
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "python -c 'import job; job.load({})'",
+        "python -c 'import job; job.exits()'",
+        "python -m unittest job",
+        "pytest -q job.py",
+    ],
+)
+def test_a_command_that_fails_is_an_error_at_its_innermost_line(make_project, command):
+    project = make_project({"job.py": FAILING})
+    verified = project.verify("--run", command)
+    (finding,) = verified.findings
+    assert (verified.status, finding["code"], finding["severity"]) == (1, "JAX904", "error")
+    assert finding["raises"] == "KeyError"
+    assert finding["location"]["row"] == project.row("job.py", '["missing"]')
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("echo no data; exit 3", "exited with status 3: no data"),
+        ("python -c 'import os; os.abort()'", "SIGABRT"),
+        ("sleep 600", "timed out"),
+    ],
+)
+def test_a_failure_with_no_exception_is_an_error_too(make_project, command, said):
+    verified = make_project({"m.py": ""}).verify("--run", command, "--verify-timeout", "3")
+    assert verified.status == 1
+    assert said in verified.coded("JAX904")[0]["message"]
+
+
+def test_a_failure_in_an_excluded_file_still_fails_the_run(make_project):
+    project = make_project({"m.py": "", "job.py": FAILING + "load({})\n"})
+    assert project.verify("--exclude", "job.py", "--run", "python job.py").coded("JAX904")
+
+
+def test_a_donated_array_that_is_used_again_is_one_error(make_project):
+    program = """
+        import jax
+        import jax.numpy as jnp
+
+        bump = jax.jit(lambda w: w + 1, donate_argnums=0)
+        w = jnp.ones(3)
+        bump(w)
+        print(bump(w))
+    """
+    project = make_project({"m.py": program})
+    verified = project.verify("--run", "python m.py")
+    assert [(f["severity"], f["location"]["row"]) for f in verified.findings] == [("error", 7)]

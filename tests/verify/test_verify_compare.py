@@ -47,5 +47,25 @@ def test_calls_on_other_arguments_prove_no_difference():
     assert compare(snapshot(1.0), snapshot(2.0, argument=1.01))[0] == "unpaired"
 
 
-def test_a_lost_change_to_an_argument_is_a_difference():
-    assert compare(snapshot(1.0, changes=True), snapshot(1.0))[0] == "different"
+def test_a_lost_change_to_an_argument_is_told_apart():
+    assert compare(snapshot(1.0, changes=True), snapshot(1.0))[0] == "mutation"
+
+
+@pytest.mark.parametrize(
+    ("argument", "old", "new", "host", "verdict"),
+    [
+        ("float32 jax", "int32 jax", "float32 jax", False, "different"),
+        ("float32 jax", "int64 python", "float32 jax", False, "same"),
+        ("float64 numpy", "float64 numpy", "float32 jax", False, "same"),
+        ("float64 numpy", "float64 numpy", "float32 jax", True, "different"),
+        ("int64 python", "int64 python", "int32 jax", True, "different"),
+        ("float32 jax", "float64 python", "float32 jax", True, "same"),
+    ],
+)
+def test_equal_values_of_another_type(argument, old, new, host, verdict):
+    def leaf(text):
+        dtype, origin = text.split()
+        return Leaf("", dtype, np.ones((), dtype), origin)
+
+    before, after = (Snapshot([leaf(argument)], [leaf(x)], False, host) for x in (old, new))
+    assert compare(before, after)[0] == verdict

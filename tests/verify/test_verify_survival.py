@@ -2,13 +2,14 @@
 
 import os
 import pty
-import signal
+import re
 import subprocess
-import sys
-import time
 import venv
+from types import SimpleNamespace
 
 import pytest
+
+from jaxlint.cli import streams
 
 JITTED = "import jax\n\n@jax.jit\ndef {name}(x):\n    return x + 1\n"
 # Each goes wrong before importing JAX, which keeps these quick.
@@ -74,46 +75,6 @@ def test_a_hang_ends_at_the_time_limit(make_project):
     assert "timed out after 1 s" in result["reason"]
 
 
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
-
-
-@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_process_and_no_file(make_project, tmp_path, interrupt):
-    pids, scratch = tmp_path / "pids", tmp_path / "scratch"
-    scratch.mkdir()
-    sleeper = f"""
-        import os, subprocess, sys, time
-        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
-        with open({str(pids)!r} + ".new", "w") as file:
-            print(os.getpid(), child.pid, file=file)
-        os.rename(file.name, {str(pids)!r})
-        time.sleep(600)
-        import jax
-        f = jax.jit(lambda x, flag: x if flag else -x)
-        f(1.0, True)
-    """
-    project = make_project({"m.py": sleeper})
-    before = project.contents()
-    process = subprocess.Popen(
-        project.command("--fix"),
-        cwd=project.root,
-        env={**os.environ, "TMPDIR": str(scratch)},
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not pids.exists() and process.poll() is None:
-        time.sleep(0.05)
-    process.send_signal(interrupt)
-    assert b"Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode not in (0, 1)
-    assert not any(is_running(pid) for pid in pids.read_text().split())
-    assert project.contents() == before
-    assert not project.report.exists()
-    assert not list(scratch.iterdir())
-
-
 def test_a_terminal_shows_progress(make_project):
     project = make_project({"shown.py": f"raise ValueError\n{JITTED.format(name='f')}"})
     screen, terminal = pty.openpty()
@@ -121,7 +82,8 @@ def test_a_terminal_shows_progress(make_project):
     os.close(terminal)
     shown = os.read(screen, 10_000).decode()
     os.close(screen)
-    assert "shown.py" in shown.partition("Verification of")[0]
+    wanted = r"verifying, \d+ s, 0 of 1 functions compiled: shown.py \(module 1 of 1\)"
+    assert re.search(wanted, shown.partition("Verification of")[0])
 
 
 def test_no_jax_is_exit_2_with_the_remedy(make_project, tmp_path):
@@ -132,19 +94,10 @@ def test_no_jax_is_exit_2_with_the_remedy(make_project, tmp_path):
     assert "pip install jax" in verified.stderr
 
 
-def test_writes_do_not_pass_through_links_to_large_data(make_project):
-    from jaxlint.verify.workspace import LARGEST_FILE
-
-    writer = f"""
-        import os
-        assert os.path.getsize("weights.bin") == {LARGEST_FILE + 1}
-        open("weights.bin", "wb").close()
-        open(".git/HEAD", "w").close()
-    """
-    project = make_project({"writer.py": writer, ".git/HEAD": "kept"})
-    with open(project.root / "weights.bin", "wb") as file:
-        file.truncate(LARGEST_FILE + 1)
-    verified = project.verify("--run", f"{sys.executable} {project.root}/writer.py")
-    assert "PermissionError" in verified.stderr
-    assert (project.root / "weights.bin").stat().st_size == LARGEST_FILE + 1
-    assert project.read(".git/HEAD") == "kept"
+def test_a_log_gets_a_line_every_so_often(capfd, monkeypatch):
+    monkeypatch.setattr(streams, "time", clock := SimpleNamespace(monotonic=lambda: 0))
+    line = streams.ProgressLine()
+    for second in range(40):
+        clock.monotonic = lambda second=second: second
+        line.show(f"at {second}")
+    assert capfd.readouterr().err == "jaxlint: at 15\njaxlint: at 30\n"

@@ -11,26 +11,25 @@ import importlib.machinery
 import importlib.util
 import os
 import random
-import shutil
 import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType, TracebackType
-from typing import Any
+from typing import Any, NoReturn
 
 from . import journal
 from .journal import job
 
 _SEED = 0
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
-# Audit events that change a folder, with the positions of the paths that they change.
-_CHANGES = {"os.remove": (0,), "os.rmdir": (0,), "os.mkdir": (0,), "os.rename": (0, 1)}
 _entropy = random.Random(_SEED)
 
 
 def install() -> None:
     sys.path[:] = [_in_copy(entry) for entry in sys.path]
     sys.meta_path.insert(0, _Finder())
-    sys.addaudithook(_spare_the_original)
+    if not job["confined"] or sys.platform != "linux":
+        from . import guard
+
+        sys.addaudithook(guard.audit)
     seed()
     if job["module"]:
         return
@@ -44,7 +43,18 @@ def install() -> None:
         faults.report_uncaught(error)
         previous(kind, error, tb)
 
-    sys.excepthook = excepthook
+    def exit_(status: Any = None, /) -> NoReturn:
+        from . import faults
+
+        caller = sys._getframe(1)
+        if status and journal.project_frames(caller):
+            # A program that reports an exception and exits has failed because of that exception.
+            handled = sys.exc_info()[1]
+            fault = faults.describe(handled or SystemExit(status), None if handled else caller)
+            journal.emit({"kind": "exit", "fault": fault})
+        raise SystemExit(status)
+
+    sys.excepthook, sys.exit = excepthook, exit_
 
 
 def seed() -> None:
@@ -62,8 +72,11 @@ def _seed_numpy(module: ModuleType) -> None:
 
 
 def _watch_jax(module: ModuleType) -> None:
-    from . import calls, patches
+    from . import calls, gradients, host_calls, patches
 
+    if job["edited"]:
+        gradients.patch(module)
+        host_calls.watch()
     patches.patch_jax(module)
     if not job["module"]:
         atexit.register(calls.compile_deferred)
@@ -81,10 +94,27 @@ def _watch_equinox(module: ModuleType) -> None:
     patches.patch_equinox(module)
 
 
+def _watch_unittest(module: ModuleType) -> None:
+    """Its runner catches every exception, so ask it for them."""
+    from . import faults
+
+    def reporting(add: Callable[..., None]) -> Callable[..., None]:
+        def report(self: Any, *arguments: Any) -> None:
+            if arguments[-1]:
+                faults.report_uncaught(arguments[-1][1])
+            add(self, *arguments)
+
+        return report
+
+    for name in ("addError", "addFailure", "addSubTest"):
+        setattr(module.TestResult, name, reporting(getattr(module.TestResult, name)))
+
+
 _ON_IMPORT: dict[str, Callable[[ModuleType], None]] = {
     "jax": _watch_jax,
     "jax.experimental.pjit": _watch_pjit,
     "equinox": _watch_equinox,
+    "unittest.result": _watch_unittest,
     "numpy.random": _seed_numpy,
 }
 
@@ -104,7 +134,7 @@ class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if path is not None and name not in _ON_IMPORT:
+        if path is not None and name not in _ON_IMPORT and not _loads_lazily():
             return None
         others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
         spec = next(filter(None, (f.find_spec(name, path, target) for f in others)), None)
@@ -112,10 +142,19 @@ class _Finder:
             return spec
         twin = _in_copy(spec.origin)
         if twin != spec.origin:
-            return importlib.util.spec_from_file_location(name, twin)
-        if name in _ON_IMPORT:
+            spec = importlib.util.spec_from_file_location(name, twin)
+            assert spec is not None
+        elif name in _ON_IMPORT:
             _after_loading(spec.loader, _ON_IMPORT[name])
+        if _loads_lazily() and twin.endswith(".py") and journal.project_file(twin):
+            from .definitions import Loader
+
+            spec.loader = Loader(name, twin)
         return spec
+
+
+def _loads_lazily() -> bool:
+    return bool(job["module"]) and job["definitions_only"]
 
 
 def _after_loading(loader: Any, action: Callable[[ModuleType], None]) -> None:
@@ -131,31 +170,3 @@ def _after_loading(loader: Any, action: Callable[[ModuleType], None]) -> None:
         action(module)
 
     loader.exec_module = exec_module
-
-
-def _spare_the_original(event: str, arguments: tuple[Any, ...]) -> None:
-    """Large files and folders are linked into the copy. Let no write pass through such a link."""
-    if event == "open":
-        if arguments[2] & _WRITING:
-            _check_write(arguments[0], follows=True)
-    elif event in _CHANGES and arguments[-1] in (None, -1):
-        for position in _CHANGES[event]:
-            _check_write(arguments[position], follows=False)
-
-
-def _check_write(name: Any, *, follows: bool) -> None:
-    if isinstance(name, int):
-        return
-    path = os.path.abspath(os.fsdecode(name))
-    if not path.startswith(job["copy"] + os.sep):
-        return
-    project = job["original"].rstrip(os.sep) + os.sep
-    folder = os.path.realpath(os.path.dirname(path)) + os.sep
-    if folder.startswith(project) and not folder.startswith(job["copy"] + os.sep):
-        if follows or not os.path.isdir(path):
-            raise PermissionError(f"jaxlint does not let verification change {folder}")
-    elif follows and os.path.islink(path) and os.path.isfile(path):
-        real = os.path.realpath(path)
-        if real.startswith(project) and not real.startswith(job["copy"] + os.sep):
-            os.remove(path)
-            shutil.copy(real, path)

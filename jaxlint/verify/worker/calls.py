@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import threading
 import time
 from collections import Counter
@@ -19,9 +18,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from . import catching, devices, faults, journal, reference, snapshots
+from . import catching, coverage, devices, faults, journal, mutation, reference, snapshots
 from .journal import job
-from .protocol import COMMAND, Event, Function, Line, names_a_tracer
+from .protocol import COMMAND, DIFFERENTIATING, Event, Function, Line, counted_as, names_a_tracer
 
 # Of each function, this many calls are looked at, and after them those with a new signature.
 FIRST_CALLS = 32
@@ -42,7 +41,12 @@ class Progress:
 
     calls: Counter[Key] = field(default_factory=Counter)
     signatures: dict[Key, set[Any]] = field(default_factory=dict)
-    snapshots: int = 0
+    # The same for what `host_calls` and `gradients` record.
+    host_calls: Counter[Key] = field(default_factory=Counter)
+    # All outermost calls, and by `counted_as` those that can be compared.
+    outermost: int = 0
+    compared: Counter[str] = field(default_factory=Counter)
+    last_heartbeat: float = 0.0
     # When something new was last seen, and the number of calls since.
     last_news: float = field(default_factory=time.monotonic)
     idle_calls: int = 0
@@ -66,19 +70,21 @@ class _Thread(threading.local):
     def __init__(self) -> None:
         self.stack: list[_Call] = []
         self.unwatched = False
+        # A derivative is running whose result `gradients` records.
+        self.in_gradient = False
 
 
 progress = Progress()
 # Functions that have compiled or raised.
 reached: dict[Key, Function] = {}
-_thread = _Thread()
+thread = _Thread()
 _compiled: dict[Key, list[Any]] = {}
 _deferred: list[Callable[[], None]] = []
 _faults: Counter[Key] = Counter()
 
 
 def is_nested() -> bool:
-    return bool(_thread.stack) or _thread.unwatched
+    return bool(thread.stack) or thread.unwatched
 
 
 def key_of(function: Function) -> Key:
@@ -96,14 +102,18 @@ def observe(
     has_result: bool = True,
 ) -> Any:
     """Make a call. `trace` is the `trace` method of a jitted function."""
-    if _thread.unwatched or (_thread.stack and job["eager"]):
+    if thread.unwatched or (thread.stack and job["eager"]):
         return run(*args, **kwargs)
     jit_is_on = not jax.config.jax_disable_jit  # type: ignore[attr-defined]
     call = _Call(function, jit_is_on and function["transform"] in _STAGING)
-    if _thread.stack:
+    if thread.stack:
         return _inner(call, run, args, kwargs, trace)
     if progress.check:
         progress.check()
+    progress.outermost += 1
+    if time.monotonic() - progress.last_heartbeat > job["heartbeat"]:
+        progress.last_heartbeat = time.monotonic()
+        journal.emit({"kind": "busy"})
     try:
         signature, concrete = _signature((args, kwargs))
     except Exception:
@@ -115,7 +125,7 @@ def observe(
 def _inner(
     call: _Call, run: Callable[..., Any], args: Any, kwargs: Any, trace: Callable[..., Any] | None
 ) -> Any:
-    outer = list(_thread.stack)
+    outer = list(thread.stack)
     is_root = call.staged and not any(enclosing.staged for enclosing in outer)
     dry = progress.dry and is_root
     try:
@@ -166,10 +176,13 @@ def _outermost(
         journal.emit({"kind": "enter", "function": call.function})
         if concrete and job["snapshots"] and snapshots.affordable():
             before = snapshots.capture((args, kwargs))
+        if signature and job["edited"] and not thread.in_gradient:
+            derives = call.function["transform"] in DIFFERENTIATING
+            event["differentiated"] = derives or snapshots.is_differentiated((args, kwargs))
     lines = {journal.line_of(frame) for frame in journal.project_frames(caller)[:1]}
     dry = progress.dry and trace is not None
     try:
-        with _inside(call), _covering(lines, noted):
+        with _inside(call), coverage.collecting(lines, noted):
             if dry and trace:
                 result = _dry_run(trace, args, kwargs)
             elif job["eager"] and concrete:
@@ -178,6 +191,9 @@ def _outermost(
                 result = run(*args, **kwargs)
             if before is not None and snapshots.is_concrete(result):
                 event["snapshot"] = snapshots.save(before, result)
+        if before and job["eager"] and (changed := snapshots.changed(before)):
+            seen = mutation.seen_by_caller(changed, caller, lines)
+            event.update({"mutation": seen} if seen else {})
     except Exception as error:
         retry = (lambda: reference.call(run, args, kwargs)) if concrete else None
         return _failed(error, call, event, caller, lines, retry)
@@ -195,8 +211,7 @@ def _outermost(
             _defer(call, run, args, kwargs, trace)
     if is_new:
         progress.last_news, progress.idle_calls = time.monotonic(), 0
-    if "snapshot" in event:
-        _count_snapshot()
+    count(event)
     return result
 
 
@@ -225,7 +240,7 @@ def _failed(
             if wanted and journal.held is None:
                 # Running it without jit may take for ever.
                 journal.emit({**event, "lines": sorted(lines)})
-            with contextlib.suppress(Exception), _unwatched(), _covering(lines, wanted):
+            with contextlib.suppress(Exception), _unwatched(), coverage.collecting(lines, wanted):
                 result = retry()
                 event["eager"] = True
                 return result
@@ -234,15 +249,27 @@ def _failed(
         if wanted:
             journal.emit({**event, "lines": sorted(lines)})
     faults.mark_reported(error)
+    count(event)
     raise error
 
 
-def _count_snapshot() -> None:
-    progress.snapshots += 1
-    if progress.snapshots == job["enough"].get(journal.task):
+def count(event: Event) -> None:
+    """Note a call that can be compared, and end a reference run that has made all that it must."""
+    wanted = job["enough"].get(journal.task)
+    if not wanted or not ("snapshot" in event or "fault" in event):
+        return
+    progress.compared[counted_as(event)] += 1
+    if all(progress.compared[function] >= number for function, number in wanted.items()):
         if journal.task == COMMAND:
             os._exit(0)
-        raise Stop
+        # Raised in a tracer, an exception would end the tracing for later tasks too.
+        progress.check = _stop
+        if event["kind"] == "call":
+            raise Stop
+
+
+def _stop() -> None:
+    raise Stop
 
 
 def _signature(tree: Any) -> tuple[Any, bool]:
@@ -303,7 +330,7 @@ def _defer(
             return run(*args, **kwargs)
 
     def traced(hoist: bool) -> Any:
-        _thread.unwatched = False
+        thread.unwatched = False
         with _inside(call):
             if trace:
                 return trace(*args, **kwargs)
@@ -326,42 +353,17 @@ def compile_deferred() -> None:
 
 @contextlib.contextmanager
 def _inside(call: _Call) -> Iterator[None]:
-    _thread.stack.append(call)
+    thread.stack.append(call)
     try:
         yield
     finally:
-        _thread.stack.pop()
+        thread.stack.pop()
 
 
 @contextlib.contextmanager
 def _unwatched() -> Iterator[None]:
-    previous, _thread.unwatched = _thread.unwatched, True
+    previous, thread.unwatched = thread.unwatched, True
     try:
         yield
     finally:
-        _thread.unwatched = previous
-
-
-@contextlib.contextmanager
-def _covering(lines: set[Line], wanted: bool) -> Iterator[None]:
-    """Add the lines that run, in the files that fixes changed."""
-    covered = set(job["covered"])
-    if not (covered and wanted):
-        yield
-        return
-
-    def on_line(frame: FrameType, event: str, argument: Any) -> Any:
-        lines.add(journal.line_of(frame))
-        return on_line
-
-    def on_call(frame: FrameType, event: str, argument: Any) -> Any:
-        if journal.project_file(frame.f_code.co_filename) in covered:
-            return on_line(frame, event, argument)
-        return None
-
-    previous = sys.gettrace()
-    sys.settrace(on_call)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
+        thread.unwatched = previous

@@ -28,28 +28,37 @@ class Leaf(NamedTuple):
     name: str
     dtype: str
     value: Any
+    # "python", "numpy", "jax", or "weak" for a JAX array that stands for a Python number.
+    origin: str = "jax"
 
 
 class Snapshot(NamedTuple):
     arguments: list[Leaf]
     results: list[Leaf]
     changes_argument: bool
+    # No transform stood between the caller and the function, so none converted its values.
+    host: bool = False
 
 
 def load(path: str) -> Snapshot:
     with np.load(path) as stored:
         about = json.loads(stored["about"].item())
         names = about["arguments"] + about["results"]
-        leaves = [Leaf(name, dtype, stored[f"arr_{i}"]) for i, (name, dtype) in enumerate(names)]
+        leaves = [
+            Leaf(name, dtype, stored[f"arr_{i}"], origin)
+            for i, (name, dtype, origin) in enumerate(names)
+        ]
     count = len(about["arguments"])
-    return Snapshot(leaves[:count], leaves[count:], about["changes_argument"])
+    return Snapshot(leaves[:count], leaves[count:], about["changes_argument"], about["host"])
 
 
 def compare(original: Snapshot, jitted: Snapshot) -> tuple[str, str]:
-    """ "same", "different" with how, or "unpaired" when the two calls had other arguments."""
+    """One of "same"; "different", with how; "unpaired", when the calls had other arguments; and
+    "mutation", when only the original changes an argument.
+    """
     difference = _difference(original, jitted)
     if not difference:
-        return "same", ""
+        return "mutation" if original.changes_argument > jitted.changes_argument else "same", ""
     if len(original.arguments) == len(jitted.arguments):
         for old, new in zip(original.arguments, jitted.arguments, strict=True):
             rounding = _precision([old, new])[0]
@@ -80,9 +89,23 @@ def _difference(original: Snapshot, jitted: Snapshot) -> str:
                 f"`{name}{element}` is {new.value[where]!s}, and {old.value[where]!s}"
                 f" in the original{count}"
             )
-    if original.changes_argument and not jitted.changes_argument:
-        return "the original changes an argument in place, which the caller no longer sees"
+        if _changes_type(old, new, jitted.host and original.host, original.arguments):
+            return f"`{name}` is {new.dtype}, and {old.dtype} in the original"
     return ""
+
+
+def _changes_type(old: Leaf, new: Leaf, host: bool, arguments: list[Leaf]) -> bool:
+    if _kind(old) != _kind(new):
+        # A literal `0` in one arm of a branch takes the type of the other arm.
+        return host or old.origin not in ("python", "weak")
+    # What the host worked out from JAX's arrays never had more precision than they.
+    from_jax = {leaf.origin for leaf in arguments} & {"jax", "weak"}
+    wide = [leaf for leaf in arguments if leaf.origin == "numpy" and leaf.value.itemsize >= 8]
+    return host and new.value.itemsize < old.value.itemsize and bool(wide or not from_jax)
+
+
+def _kind(leaf: Leaf) -> str:
+    return str(leaf.value.dtype.kind).replace("u", "i")
 
 
 def _precision(leaves: list[Leaf]) -> tuple[float, float]:

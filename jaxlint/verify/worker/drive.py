@@ -1,4 +1,4 @@
-"""Without `--run`: import one module, and carry out the runner's tasks in it."""
+"""Import one module, and carry out the runner's tasks in it."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from . import boot, faults, journal
+from . import boot, definitions, faults, journal
 from .journal import job
-from .protocol import NOTEBOOK_CODE, Target, Task, matches
+from .protocol import NOTEBOOK_CODE, Target, Task, is_main_block, matches
 
 # A witness is stopped once it has shown nothing new for so many calls, or seconds. It gets the
 # second figure of each pair while some function that it was run for has not been reached.
@@ -47,9 +47,11 @@ def main() -> None:
             if all(faults.describe(error)["cause"] == "tracing" for error in errors):
                 module = _loaded.get(name)
         elif task["kind"] == "call":
-            from . import invent
-
             with _patiently([]):
+                places = [place for t in targets for place in (t["header"], t["wrap"])]
+                definitions.load_rows(module, [p[1] for p in places if p[0] == job["module"]])
+                from . import invent
+
                 invent.call(task, vars(module))
         else:
             with _patiently(targets):
@@ -94,13 +96,14 @@ def _import(name: str, path: str) -> None:
     if os.path.realpath(getattr(sys.modules.get(name), "__file__", None) or "") == path:
         _loaded[name] = sys.modules[name]
         return
-    loader = importlib.machinery.SourceFileLoader(name, path)
+    lazily = job["definitions_only"]
+    loader = (definitions.Loader if lazily else importlib.machinery.SourceFileLoader)(name, path)
     spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec is not None
     module = sys.modules[name] = _loaded[name] = importlib.util.module_from_spec(spec)
     if package:
         setattr(sys.modules[package], name.rpartition(".")[2], module)
-    if path.endswith(NOTEBOOK_CODE):
+    if path.endswith(NOTEBOOK_CODE) and not lazily:
         _run_notebook(module, path)
     else:
         loader.exec_module(module)
@@ -136,7 +139,7 @@ def _finish(result: Any) -> None:
 def _run_witness(task: Task, module: ModuleType, path: str) -> None:
     if task["kind"] == "main":
         for node in faults.tree_of(path).body:
-            if isinstance(node, ast.If) and "'__main__'" in ast.unparse(node.test):
+            if isinstance(node, ast.If) and is_main_block(node):
                 _execute(node.body, module, path)
         return
     owner, _, name = task["callee"].rpartition(".")
@@ -189,6 +192,8 @@ def _patiently(targets: list[Target]) -> Iterator[list[BaseException]]:
         _watcher().progress = _watcher().Progress(check=check)
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGALRM, check)
+        # A call that waits for the supervisor's answer must not fail because of the timer.
+        signal.siginterrupt(signal.SIGALRM, False)
         signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
     try:
         yield errors

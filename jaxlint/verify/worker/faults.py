@@ -13,10 +13,16 @@ from types import FrameType
 from typing import Literal
 
 from . import journal
-from .protocol import NOTEBOOK_CODE, Fault, Line
+from .protocol import NOTEBOOK_CODE, Fault, Line, names_a_tracer
 
-_LIMIT = 240
-# Where JAX's messages turn from the fault to its history and to links.
+# The most characters of a message's opening, and of all of it, which may hold a model's weights.
+_OPENING, _WHOLE = 240, 10_000
+# Links, colours, addresses, and what JAX says about its own tracebacks.
+_NOISE = re.compile(
+    r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|(See|For more (info\w*|details),? see):? https?://\S+"
+    r"|-*\s*For simplicity, JAX has removed.*"
+)
+# Where JAX's messages turn from the fault to its history.
 _APPENDIX = re.compile(
     r"\n\s*\n|The error occurred while|This (concrete )?value|This \w*Tracer|See https?:"
     r"|The error was:|JAX transformations require|This typically means"
@@ -27,6 +33,7 @@ _MACHINE = re.compile(
     r"|Unknown backend|Unable to initialize backend|Unsupported backend|local_device_count"
 )
 _JAX_NAME = re.compile(r"(module|from|named) '(jax|jax\.[\w.]+)'|^jax\.[\w.]+ (was|is|has been) ")
+_DONATED = re.compile(r"Array has been deleted|[Bb]uffer has been deleted or donated")
 _REPORTED = "_jaxlint_reported"
 
 
@@ -43,13 +50,19 @@ def describe(error: BaseException, caller: FrameType | None = None) -> Fault:
             end_row = getattr(entry, "end_lineno", row) or row
             frames.append((file, row, column, end_row, end, entry.name))
     text = _text(error)
-    return {
+    fault: Fault = {
         "type": type(error).__name__,
-        "message": _cut(text),
+        "message": _opening(text),
+        "explanation": _whole(text),
         "frames": frames[:10] + frames[10:][-30:],
         "cause": _cause(error, text),
         "blames": _blamed(text),
+        "repairable": bool(_JAX_NAME.search(text)),
     }
+    # A Python or NumPy value stands where jit would have made a JAX array, or the other way round.
+    mistyped = fault["cause"] == "tracing" and isinstance(error, TypeError)
+    fault["repairable"] |= names_a_tracer(fault) or mistyped or isinstance(error, AttributeError)
+    return fault
 
 
 def mark_reported(error: BaseException) -> None:
@@ -70,14 +83,16 @@ def _text(error: BaseException) -> str:
         return ""
 
 
-def _cut(text: str) -> str:
-    text = _APPENDIX.split(text.strip(), maxsplit=1)[0]
-    text = re.sub(r" at 0x[0-9a-f]+|https?://\S+|\x1b\[[\d;]*m", "", text)
-    text = " ".join(text.replace(journal.job["copy"] + os.sep, "").split())
-    while len(text) > _LIMIT and ". " in text:
-        text = text.rpartition(". ")[0]
-    text = text.rstrip(".:; ")
-    return text if len(text) <= _LIMIT else text[: _LIMIT - 3] + "..."
+def _whole(text: str) -> str:
+    text = _NOISE.sub("", text).replace(journal.job["copy"] + os.sep, "")
+    # JAX ends some sentences with a new line alone.
+    text = " ".join(re.sub(r"(?<=[\w\])])\n+(?=[A-Z][a-z]+ )", ". ", text).split())
+    half = _WHOLE // 2
+    return text.rstrip(".:; ") if len(text) <= _WHOLE else f"{text[:half]} ... {text[-half:]}"
+
+
+def _opening(text: str) -> str:
+    return _whole(_APPENDIX.split(text.strip(), maxsplit=1)[0])[:_OPENING]
 
 
 def _blamed(text: str) -> Line | None:
@@ -92,6 +107,8 @@ def _cause(error: BaseException, text: str) -> Literal["tracing", "machine", "ot
     if isinstance(error, (OSError, ImportError, MemoryError, EOFError)) or _MACHINE.search(text):
         return "machine"
     if type(error).__module__.split(".")[0] in ("jax", "jaxlib") or "Tracer" in text:
+        return "tracing"
+    if _DONATED.search(text):
         return "tracing"
     # JAX takes its own frames out of a traceback, and leaves this note when it does.
     filtered = [*getattr(error, "__notes__", ()), type(error.__cause__).__name__]

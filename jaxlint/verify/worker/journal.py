@@ -25,7 +25,8 @@ _PREFIX = job["copy"] + os.sep
 def emit(event: Event) -> None:
     event.setdefault("task", task)
     event.setdefault("inputs", inputs)
-    if held is not None and event["kind"] != "alive":
+    event.setdefault("time", time.time())
+    if held is not None and event["kind"] not in ("alive", "denied"):
         held.append(event)
         return
     # Opened afresh each time: the user's code may fork, close descriptors or be killed.
@@ -40,7 +41,8 @@ def emit(event: Event) -> None:
 @functools.cache
 def project_file(filename: str) -> str | None:
     """A code object's file as a path within the project, or None if it is not the project's."""
-    if filename.startswith("<"):
+    # Cython gives its frames the path that their source had where the library was built.
+    if filename.endswith((".pyx", ".pxd", ".pxi")) or not os.path.isfile(filename):
         return None
     path = os.path.realpath(filename)
     if not path.startswith(_PREFIX) or f"{os.sep}site-packages{os.sep}" in path[len(_PREFIX) - 1 :]:

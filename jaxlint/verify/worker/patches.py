@@ -9,13 +9,10 @@ from types import FrameType, MethodType, ModuleType
 from typing import Any
 
 from . import calls, identity, journal, reference
-from .protocol import Function
+from .protocol import DIFFERENTIATING, Function
 
 # Transforms that return a function, by their names in `jax`.
-_WRAPPING = (
-    *("jit", "pmap", "vmap", "shard_map", "checkpoint", "remat"),
-    *("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian"),
-)
+_WRAPPING = ("jit", "pmap", "vmap", "shard_map", "checkpoint", "remat", *DIFFERENTIATING)
 # Transforms in `jax.lax` that run at once, with the position of the function that names the call.
 _RUNNING = {"scan": 0, "map": 0, "cond": 1, "switch": 1, "while_loop": 1, "fori_loop": 2}
 _POSITIONAL = {"vmap": ("in_axes", "out_axes")}

@@ -6,7 +6,10 @@ its code cells.
 
 from __future__ import annotations
 
+import ast
 from typing import Any, Literal, TypedDict
+
+from .access import Policy
 
 # The environment variable that holds the path of the job's JSON file.
 JOB = "JAXLINT_VERIFY_JOB"
@@ -16,6 +19,9 @@ PACKAGE = "_jaxlint_worker"
 NOTEBOOK_CODE = ".code.py"
 # The name of the one task that `--run` makes.
 COMMAND = "--run"
+
+# The transforms that make a function's derivative, by their names in `jax`.
+DIFFERENTIATING = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian")
 
 Inputs = Literal["recorded", "declared", "guessed"]
 # A file and a row.
@@ -60,35 +66,63 @@ class Task(TypedDict, total=False):
     recipe: dict[str, Any]
 
 
-class Job(TypedDict):
+class Job(TypedDict, total=False):
     copy: str
     original: str
     # The folder that takes journals and snapshots.
     output: str
+    policy: Policy
+    # The operating system enforces the policy.
+    confined: bool
     # Run with jit disabled, as the reference.
     eager: bool
     # Keep each call's arguments and results.
     snapshots: bool
-    # Files whose executed lines are wanted.
-    covered: list[str]
-    # By task: after this many snapshots nothing more is wanted of it.
-    enough: dict[str, int]
+    # The files that fixes change, each with the names of the functions that they edit.
+    edited: dict[str, list[str]]
+    # By task: once it has made so many calls of each function, nothing more is wanted of it.
+    enough: dict[str, dict[str, int]]
     # Empty under `--run`.
     module: str
     tasks: list[Task]
+    # Of the project's modules, run only the definitions that the tasks need.
+    definitions_only: bool
+    # The seconds between two "busy" events.
+    heartbeat: float
+
+
+class Denial(TypedDict, total=False):
+    """Something that confinement refused. It has one of these keys."""
+
+    path: str
+    # Empty for a socket that has no peer yet.
+    address: str
+    program: str
 
 
 class Fault(TypedDict):
     """An exception."""
 
     type: str
+    # Its opening, which is the same from run to run, and all of it.
     message: str
+    explanation: str
     # The project's frames, outermost first: file, row, byte column, end row, end column, function.
     frames: list[tuple[str, int, int, int, int, str]]
     # "tracing": JAX refused the program. "machine": a file, package or device is missing.
     cause: Literal["tracing", "machine", "other"]
     # The traced function that JAX's message blames.
     blames: Line | None
+    # A name of JAX's is gone, or a value is traced, static or immutable: what fixes are for.
+    repairable: bool
+
+
+class Mutation(TypedDict):
+    # The statement that changes the argument, if it could be told.
+    line: Line | None
+    # The calling function that goes on to use the array, and its expression for it.
+    reader: str
+    expression: str
 
 
 class Event(TypedDict, total=False):
@@ -100,14 +134,20 @@ class Event(TypedDict, total=False):
         "made",  # `function` was jitted
         "enter",  # an outermost call starts
         "call",  # and has returned, or raised `fault`
+        "host",  # so has an edited function outside any transform, or a gradient of one
         "compiled",  # XLA compiled `function`, and `inner` with it
         "fault",  # an exception that no transformed call raised ended the task
+        "exit",  # the project's code called `sys.exit`, with a status that means failure
         "skipped",  # `reason` kept the task from calling its function
         "recipe",  # the arguments that a `call` task settled on
         "alive",  # progress, with nothing to report
+        "busy",  # calls that show nothing new, which are no progress
+        "denied",  # confinement refused `denial`
+        "unconfined",  # written by the supervisor: `reason` keeps it from enforcing the policy
         "broken",  # JAX cannot be imported
         "lost",  # written by the runner: the process hung or died, as `reason` says
     ]
+    time: float
     task: str
     inputs: Inputs
     function: Function
@@ -124,6 +164,10 @@ class Event(TypedDict, total=False):
     eager: bool
     lines: list[Line]
     snapshot: str
+    # It ran under differentiation, or was a gradient itself.
+    differentiated: bool
+    # With jit disabled: how the caller sees an argument that the call changed in place.
+    mutation: Mutation
     devices: list[str]
     lowered: list[str]
     # By device or platform, why it refused the function.
@@ -131,6 +175,13 @@ class Event(TypedDict, total=False):
     lacking: dict[str, Fault]
     reason: str
     timed_out: bool
+    # It timed out while it still called jitted functions.
+    busy: bool
+    # The last line that a lost process printed.
+    output: str
+    denial: Denial
+    # Added by the runner: the refusal that caused a stop, and its remedy.
+    blocked: str
     recipe: dict[str, Any]
 
 
@@ -140,12 +191,27 @@ def names_a_tracer(fault: Fault) -> bool:
     return any(word in said for word in ("trace", "concret", "static", "immutable", "abstract"))
 
 
+def counted_as(event: Event) -> str:
+    """What a call goes by in a job's `enough`. Rows are left out, since fixes move them."""
+    return f"{event['kind']} {event['function']['line'][0]} {event['function']['name']}"
+
+
+def signature(fault: Fault) -> str:
+    """What is the same in two runs that meet the same fault."""
+    return f"{fault['type']}: {fault['message']}"
+
+
 def summary(fault: Fault) -> str:
     if fault["type"] == "SystemExit":
         return fault["message"]
     if fault["type"] == "EOFError":
         return "EOFError: it reads standard input, and verification gives it none"
-    return f"{fault['type']}: {fault['message']}".removesuffix(": ")
+    return f"{fault['type']}: {fault['explanation']}".removesuffix(": ")
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    tests = ("__name__ == '__main__'", "'__main__' == __name__")
+    return isinstance(node, ast.If) and ast.unparse(node.test) in tests
 
 
 def within(line: Line, extent: tuple[str, int, int]) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import boot, faults, journal
+from . import boot, coverage, faults, journal
 
 
 def pytest_runtest_logstart() -> None:
     journal.emit({"kind": "alive"})
     boot.seed()
+    coverage.start()
 
 
 def pytest_exception_interact(call: Any) -> None:

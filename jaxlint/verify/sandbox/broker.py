@@ -1,0 +1,179 @@
+"""Linux: answer the system calls that the seccomp filter holds up.
+
+Landlock refuses writes whatever happens here. The broker adds what Landlock has no rule for: modes,
+owners and times, a protected folder within a writable one, and the network. It also copies on
+write, and knows the path of each refusal, whichever program or library made the call.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import errno
+import ipaddress
+import os
+import re
+import shutil
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jaxlint.verify.sandbox import devices, syscalls
+from jaxlint.verify.sandbox.syscalls import Operand
+from jaxlint.verify.worker import access
+from jaxlint.verify.worker.access import Policy, beneath
+from jaxlint.verify.worker.protocol import Denial
+
+_CONTINUE = 1
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_PATH_MAX = 4096
+_AF_NETLINK = 16
+_SOCKET_TYPE = 0xF
+# Paths that mean something else to each process.
+_OWN = re.compile(r"^/proc/(self|thread-self)(?=/)|^/dev(?=/fd/)")
+_STREAMS = {"/dev/stdin": "/dev/fd/0", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
+
+
+class Broker:
+    def __init__(self, policy: Policy, on_denial: Callable[[Denial], None]) -> None:
+        self._policy, self._on_denial = policy, on_denial
+        self._devices = devices.writable()
+        # The entries of the shared-memory folder that confined code has made.
+        self._shared: set[str] = set()
+
+    def serve(self, rules: Any, names: dict[int, str]) -> None:
+        """Answer for as long as this process lives."""
+        from pyseccomp import NotificationResponse
+
+        while True:
+            # A caller may be killed, or take a signal, at any point.
+            with contextlib.suppress(OSError):
+                call = rules.receive_notify()
+                error = self._judge(call.pid, names[call.syscall], call.syscall_args)
+                flags = 0 if error else _CONTINUE
+                rules.respond_notify(NotificationResponse(-error, flags, call.id, 0))
+
+    def clean_up(self) -> None:
+        for path in self._shared:
+            shutil.rmtree(path, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+
+    def _judge(self, pid: int, name: str, arguments: Sequence[int]) -> int:
+        """The error that a call is to fail with, or 0 to let it go ahead."""
+        try:
+            if name == "socket":
+                denial = _denied_socket(*arguments[:2])
+            elif name in syscalls.ADDRESS_CALLS:
+                address, length = arguments[syscalls.ADDRESS_CALLS[name] :][:2]
+                denial = self._denied_address(pid, name, _read(pid, address, min(length, 128)))
+            else:
+                operands = syscalls.FILE_CALLS[name]
+                denials = (self._denied_file(pid, operand, arguments) for operand in operands)
+                denial = next(filter(None, denials), None)
+            if denial:
+                self._on_denial(denial)
+        except OSError as error:
+            return error.errno or errno.EACCES
+        except Exception:
+            # Every caller would hang if this thread ended.
+            return errno.EACCES
+        return errno.EACCES if denial else 0
+
+    def _denied_file(self, pid: int, operand: Operand, arguments: Sequence[int]) -> Denial | None:
+        path, follow = _path(pid, operand, arguments), operand.follows_links
+        flags = 0 if operand.flags is None else arguments[operand.flags]
+        effect, truncate = operand.effect, False
+        if effect == "open":
+            flags = os.O_CREAT | os.O_TRUNC if operand.flags is None else flags
+            follow, truncate = not flags & (os.O_NOFOLLOW | os.O_EXCL), bool(flags & os.O_TRUNC)
+        elif flags & _AT_SYMLINK_NOFOLLOW:
+            follow = False
+        real = access.resolve(path, follow=follow)
+        # These fail or pass by themselves, and programs rely on the usual answer.
+        if os.path.lexists(real):
+            if effect == "create":
+                raise FileExistsError(errno.EEXIST, "")
+        elif effect in ("remove", "modify") or (effect == "open" and not flags & os.O_CREAT):
+            return None
+        elif not os.path.isdir(os.path.dirname(real)):
+            raise FileNotFoundError(errno.ENOENT, "")
+        if effect == "open" and self._is_special(real):
+            return None
+        # Python does without its cache of bytecode, which is not worth a copy or a mention.
+        if "__pycache__" in real.split(os.sep) and not access.may_change(self._policy, real):
+            raise PermissionError(errno.EACCES, "")
+        real = access.divert(self._policy, path, follow=follow, truncate=truncate)
+        return None if self._may_change(real) else {"path": real}
+
+    def _is_special(self, real: str) -> bool:
+        return devices.names_a_thread(real) or any(beneath(real, path) for path in self._devices)
+
+    def _may_change(self, real: str) -> bool:
+        if access.may_change(self._policy, real):
+            return True
+        if real == devices.SHARED_MEMORY or not beneath(real, devices.SHARED_MEMORY):
+            return False
+        name = os.path.relpath(real, devices.SHARED_MEMORY).partition(os.sep)[0]
+        entry = os.path.join(devices.SHARED_MEMORY, name)
+        if not os.path.lexists(entry):
+            self._shared.add(entry)
+        return entry in self._shared
+
+    def _denied_address(self, pid: int, call: str, address: bytes) -> Denial | None:
+        """Confined processes may talk to one another, as those that drive several GPUs do."""
+        family = int.from_bytes(address[:2], sys.byteorder)
+        if family == socket.AF_UNIX:
+            name = os.fsdecode(address[2:].partition(b"\0")[0])
+            real = os.path.realpath(os.path.join(f"/proc/{pid}/cwd", name))
+            if not name or self._may_change(real):
+                return None
+            if call == "bind":
+                return {"path": real}
+            driver = any(beneath(real, folder) for folder in devices.DRIVER_SOCKETS)
+            return None if driver or not os.path.exists(real) else {"address": real}
+        if family not in (socket.AF_INET, socket.AF_INET6):
+            return None
+        host = ipaddress.ip_address(address[4:8] if family == socket.AF_INET else address[8:24])
+        host, port = getattr(host, "ipv4_mapped", None) or host, int.from_bytes(address[2:4])
+        if host.is_loopback and (call == "bind" or _is_our_port(str(host), port)):
+            return None
+        return {"address": f"{host} port {port}"}
+
+
+def _denied_socket(family: int, kind: int) -> Denial | None:
+    """A datagram needs no connection, so it is refused at its socket."""
+    stream = family in (socket.AF_INET, socket.AF_INET6) and kind & _SOCKET_TYPE == 1
+    return None if stream or family in (socket.AF_UNIX, _AF_NETLINK) else {"address": ""}
+
+
+def _is_our_port(host: str, port: int) -> bool:
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            for connection in process.net_connections("tcp"):
+                if connection.status == psutil.CONN_LISTEN and connection.laddr == (host, port):
+                    return True
+    return False
+
+
+def _path(pid: int, operand: Operand, arguments: Sequence[int]) -> str:
+    """An absolute path to the file, as the caller would find it."""
+    pointer = 0 if operand.name is None else arguments[operand.name]
+    name = os.fsdecode(_read(pid, pointer, _PATH_MAX).partition(b"\0")[0]) if pointer else ""
+    if os.path.isabs(name):
+        return _OWN.sub(f"/proc/{pid}", _STREAMS.get(name, name))
+    number = _AT_FDCWD
+    if operand.descriptor is not None:
+        number = ctypes.c_int(arguments[operand.descriptor]).value
+    start = os.readlink(f"/proc/{pid}/cwd" if number == _AT_FDCWD else f"/proc/{pid}/fd/{number}")
+    # A pipe or a socket has no path, and gets one at which there is no file.
+    start = os.path.join(f"/proc/{pid}/fd", start)
+    return os.path.join(start, name) if name else start
+
+
+def _read(pid: int, address: int, length: int) -> bytes:
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        return os.pread(memory.fileno(), length, address)

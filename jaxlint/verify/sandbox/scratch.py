@@ -1,0 +1,19 @@
+"""Removes a scratch folder, whatever modes the code has left in it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import stat
+
+
+def remove(folder: str) -> None:
+    """`tempfile` would do, but before Python 3.11.8 it resets modes through links."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for parent, folders, files in os.walk(folder):
+        for name in folders + files:
+            with contextlib.suppress(OSError):
+                if not os.path.islink(path := os.path.join(parent, name)):
+                    os.chmod(path, stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
