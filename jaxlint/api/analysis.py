@@ -9,7 +9,6 @@ from functools import partial
 
 from jaxlint import checks, policy
 from jaxlint.api import provenance
-from jaxlint.api.headroom import fits_this_stack, on_a_large_stack
 from jaxlint.api.report import Claim, Job, ModuleResult, Transformed
 from jaxlint.config import Version
 from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
@@ -27,7 +26,11 @@ from jaxlint.models.registry import load
 from jaxlint.models.removed import find_removed
 from jaxlint.project.nodes import enclosing_names, last_name
 from jaxlint.project.project import Project
+from jaxlint.stack import fits_this_stack, on_a_fresh_stack
 from jaxlint.values import Class, Confidence, External, Site, Value, Wrap
+
+# Following a call takes some twenty frames of the interpreter's own.
+RECURSION_LIMIT = 40_000
 
 
 class Analysis:
@@ -47,7 +50,7 @@ class Analysis:
         run_roots = partial(self._run_roots, jax_version, facts)
         # Few modules go deep, so most get by on a first try. A second would record facts twice.
         if facts is not None or not fits_this_stack(run_roots) or self._roots.overflowed:
-            on_a_large_stack(run_roots)
+            on_a_fresh_stack(run_roots, RECURSION_LIMIT)
         settle_escapes(self._run.events)
         if facts is not None:
             facts.events += self._run.events

@@ -15,6 +15,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
 
+from platformdirs import user_cache_dir
+
 import jaxlint
 from jaxlint.api import rows
 from jaxlint.api.jobs import Outcome
@@ -109,12 +111,7 @@ class Cache:
 
 
 def _folder() -> str:
-    variables = ("XDG_CACHE_HOME", "LOCALAPPDATA")
-    base = next(
-        (os.environ[name] for name in variables if os.environ.get(name)),
-        os.path.expanduser("~/.cache"),
-    )
-    return os.environ.get("JAXLINT_CACHE_DIR") or os.path.join(base, "jaxlint")
+    return os.environ.get("JAXLINT_CACHE_DIR") or user_cache_dir("jaxlint", appauthor=False)
 
 
 def _own_version() -> list[object]:

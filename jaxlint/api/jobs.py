@@ -6,7 +6,7 @@ import gc
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jaxlint.api.report import Claim, Job, ModuleResult
 from jaxlint.config import Version
@@ -17,6 +17,7 @@ from jaxlint.project.reading import SourceError
 # Below this much code for each, more processes cost more than they save.
 _BYTES_PER_WORKER = 60_000
 _MAX_WORKERS = 8
+_BATCHES_PER_WORKER = 8
 
 
 class Outcome(NamedTuple):
@@ -64,9 +65,9 @@ def run_jobs(
     # time, but affects the whole process, so it is done only where we may start others too.
     project.after_parse = gc.freeze if parallel else None
     try:
-        done = _shared_out(project, jobs, version, workers) if workers > 1 else {}
+        done = _shared_out(project, jobs, version, workers) if workers > 1 else []
         # Whatever a process did not deliver, because it could not start or it died, is done here.
-        return [done.get(i) or run_job(project, job, version) for i, job in enumerate(jobs)]
+        return done + _run_batch(project, version, jobs[len(done) :])
     finally:
         project.after_parse = None
 
@@ -77,32 +78,16 @@ def _cores() -> int:
 
 def _shared_out(
     project: Project, jobs: Sequence[Job], version: Version | None, workers: int
-) -> dict[int, Outcome]:
-    """This process and its helpers each start on a stretch of their own, since neighbours import
-    the same files, and go on to whatever nobody has taken."""
-    import jaxlint.api.analysis  # noqa: F401  Forked helpers then need not load it each.
-    from jaxlint.api.processes import in_processes
+) -> list[Outcome]:
+    """Neighbours import the same files, so a worker takes a stretch of them at a time."""
+    import jaxlint.api.analysis  # noqa: F401  Forked workers then need not load it each.
+    from jaxlint.api.processes import map_in_pool
 
-    routes = [_route(len(jobs), number, workers) for number in range(workers)]
-    done: dict[int, Outcome] = {}
-    for part in in_processes(partial(_work, project, jobs, version), routes, len(jobs)):
-        done |= part
-    return done
+    size = -(-len(jobs) // (workers * _BATCHES_PER_WORKER))
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    done = map_in_pool(partial(_run_batch, project, version), batches, workers)
+    return [outcome for batch in done for outcome in batch]
 
 
-def _route(count: int, number: int, workers: int) -> list[int]:
-    """A worker's own stretch forwards, and then the others' backwards."""
-    start, end = count * number // workers, count * (number + 1) // workers
-    return [*range(start, end), *range(start - 1, -1, -1), *range(count - 1, end - 1, -1)]
-
-
-def _work(
-    project: Project, jobs: Sequence[Job], version: Version | None, taken: Any, route: list[int]
-) -> dict[int, Outcome]:
-    done = {}
-    for index in route:
-        # Without a lock two workers may take one job, which costs time and changes nothing.
-        if not taken[index]:
-            taken[index] = 1
-            done[index] = run_job(project, jobs[index], version)
-    return done
+def _run_batch(project: Project, version: Version | None, jobs: Sequence[Job]) -> list[Outcome]:
+    return [run_job(project, job, version) for job in jobs]

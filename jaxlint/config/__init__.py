@@ -12,6 +12,13 @@ UNVERIFIED = "JAX903"
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 
 
+class PerFileIgnore(NamedTuple):
+    patterns: tuple[str, ...]
+    # It is for the files that the patterns do not match.
+    negated: bool
+    prefixes: tuple[str, ...]
+
+
 class Settings(NamedTuple):
     """What decides the findings and their fixes."""
 
@@ -28,22 +35,23 @@ class Settings(NamedTuple):
     assume_jit: tuple[str, ...] = ()
     extend_select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    # Pairs of a file pattern and the code prefixes ignored there.
-    per_file_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    per_file_ignores: tuple[PerFileIgnore, ...] = ()
 
     def reports(self, code: str, path: str) -> bool:
         """Whether findings of this code are wanted in this file. The longest prefix decides."""
         default = () if self.select or code == UNVERIFIED else ("",)
         selected = _longest(code, self.select + self.extend_select + default)
         return selected > _longest(code, self.ignore) and not any(
-            code.startswith(codes)
-            and matches(self.root, pattern.removeprefix("!"), path) != pattern.startswith("!")
-            for pattern, codes in self.per_file_ignores
+            code.startswith(prefixes) and self._matches(patterns, path) != negated
+            for patterns, negated, prefixes in self.per_file_ignores
         )
 
     def excludes(self, path: str) -> bool:
         """Whether `exclude` covers this file or folder, or a folder above it."""
-        return any(matches(self.root, pattern, path) for pattern in self.exclude)
+        return self._matches(self.exclude, path)
+
+    def _matches(self, patterns: tuple[str, ...], path: str) -> bool:
+        return any(matches(self.root, pattern, path) for pattern in patterns)
 
 
 class Options(NamedTuple):

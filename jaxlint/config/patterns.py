@@ -4,41 +4,56 @@ from __future__ import annotations
 
 import os
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+
+# Braces multiply, so a pattern may stand for no more than this many.
+_MOST_EXPANSIONS = 1000
+
+
+def expanded(pattern: str) -> list[str]:
+    """The patterns without braces or `**/` that one stands for. Raises `ValueError`."""
+    for members in re.findall(r"\[([^]]*)\]", pattern):
+        if any(first > last for first, last in re.findall(r"(.)-(.)", members)):
+            raise ValueError(f"a range in [{members}] runs backwards")
+    pattern = pattern.replace("\\", "/")
+    if "**/" in pattern:
+        # It makes a pattern a path, and stands for any folders or none.
+        pattern = ("./" * pattern.startswith("**/") + pattern).replace("**/", "{,*/}")
+    if "{" not in pattern:
+        return [pattern]
+    import bracex
+
+    try:
+        return bracex.expand(pattern, limit=_MOST_EXPANSIONS)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"it stands for over {_MOST_EXPANSIONS} patterns") from None
 
 
 def matches(root: str, pattern: str, path: str) -> bool:
+    """Whether an expanded pattern names a path, or a folder that holds it."""
+    from fnmatch import fnmatchcase
+
     pattern = anchored(root, pattern)
-    if "/" not in pattern:
-        path = path.removeprefix(os.path.join(root, ""))
-    return compiled(pattern).search(path.replace(os.sep, "/")) is not None
+    if "/" in pattern:
+        candidates = list(_with_parents(path.replace(os.sep, "/")))
+    else:
+        candidates = path.removeprefix(os.path.join(root, "")).split(os.sep)
+    return any(fnmatchcase(candidate, pattern) for candidate in candidates)
 
 
 def anchored(folder: str, pattern: str) -> str:
     """A pattern for a name at any depth stays; one for a path is made absolute."""
-    pattern = pattern.replace("\\", "/").rstrip("/")
+    pattern = pattern.rstrip("/")
     if "/" not in pattern and pattern != ".":
         return pattern
-    literal = re.sub(r"[*?[{]", r"[\g<0>]", folder)
     if not os.path.isabs(pattern) or not os.path.isdir("/" + pattern.split("/")[1]):
-        pattern = os.path.join(literal, pattern.lstrip("/"))
+        import glob
+
+        pattern = os.path.join(glob.escape(folder), pattern.lstrip("/"))
     return os.path.normpath(pattern).replace(os.sep, "/")
 
 
-@lru_cache(maxsize=1024)
-def compiled(pattern: str) -> re.Pattern[str]:
-    """Matches a path that the pattern names, or that lies in a folder which it names."""
-    anything = ".*" if "/" in pattern else "[^/]*"
-    pieces, depth = [], 0
-    for token in re.findall(r"(?s)(?:\*\*/)+|\*+|\[!?+.[^\]]*\]|.", pattern):
-        if token.startswith("*"):
-            pieces.append("(?:.*/)?" if token.endswith("/") else anything)
-        elif token.startswith("[") and len(token) > 1:
-            members = "-".join(map(re.escape, token[1:-1].removeprefix("!").split("-")))
-            pieces.append(f"[{'^' * token.startswith('[!')}{re.sub('-+', '-', members)}]")
-        elif token == "{" or (depth and token in ",}"):
-            pieces.append({"{": "(?:", ",": "|", "}": ")"}[token])
-            depth += (token == "{") - (token == "}")
-        else:
-            pieces.append("[^/]" if token == "?" else re.escape(token))
-    return re.compile(f"(?s){'^' if '/' in pattern else '(?:^|/)'}{''.join(pieces)}(?:/|$)")
+def _with_parents(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition("/")[0]

@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from jaxlint.config.patterns import compiled
+from jaxlint.config import PerFileIgnore
+from jaxlint.config.patterns import expanded
 from jaxlint.diagnostics import JaxlintError
 
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 STATIC_STYLES = ("argnames", "annotation")
-_RUNS_CODE = ("verify", "run", "python")
+_RUNS_CODE = ("verify", "run", "python", "allow-write")
 _FLAGS_ONLY = ("diff", "verify-report", "write-baseline", "explain", "stdin-filename", "lsp")
 
 
@@ -76,21 +77,25 @@ def _prefixes(value: object, codes: Collection[str]) -> tuple[str, ...]:
 
 
 def _patterns(value: object) -> tuple[str, ...]:
-    patterns = _strings(value)
-    for pattern in patterns:
+    patterns: list[str] = []
+    for pattern in _strings(value):
         try:
             if not pattern.strip("/\\!"):
-                raise re.error("it is empty")
-            compiled(pattern.replace("\\", "/"))
-        except (re.error, RecursionError) as error:
+                raise ValueError("it is empty")
+            patterns += expanded(pattern)
+        except ValueError as error:
             raise ValueError(f"`{pattern}` is not a file pattern: {error}") from None
-    return patterns
+    return tuple(patterns)
 
 
-def _per_file(value: object, codes: Collection[str]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+def _per_file(value: object, codes: Collection[str]) -> tuple[PerFileIgnore, ...]:
     if not isinstance(value, dict):
         raise ValueError('expected a table, as in { "tests/*" = ["JAX503"] }')
-    return tuple((_patterns(key)[0], _prefixes(listed, codes)) for key, listed in value.items())
+    keys = [_strings(key)[0] for key in value]
+    return tuple(
+        PerFileIgnore(_patterns(key.removeprefix("!")), key[:1] == "!", _prefixes(listed, codes))
+        for key, listed in zip(keys, value.values(), strict=True)
+    )
 
 
 def _names(value: object, form: str, described: str) -> tuple[str, ...]:

@@ -8,19 +8,20 @@ import os
 import re
 import stat
 import sys
+import tokenize
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from jaxlint.diagnostics import Span
+from jaxlint.stack import Result, on_a_fresh_stack
 
 MEGABYTE = 1_000_000
 MAX_CODE = 4 * MEGABYTE
 MAX_NOTEBOOK = 200 * MEGABYTE
 # Python's default recursion limit. With much more, `ast.parse` overflows the C stack.
-_PARSER_HEADROOM = 1000
+_PARSER_LIMIT = 1000
+_NOT_ASCII = bytes(range(128, 256))
 
-_CODING = rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 _NEWER_SYNTAX = (
     ((3, 12), r"^\s*type\s+\w+\s*(\[.*)?=|^\s*type\s+\w+\[", "a `type` statement"),
     ((3, 12), r"\b(def|class)\s+\w+\s*\[", "a type parameter list"),
@@ -89,14 +90,11 @@ def too_large(path: str, limit: int) -> SourceError:
 
 
 def encoding_of(content: bytes) -> str:
-    """The encoding in which Python reads this source, a UTF-8 BOM aside."""
-    if b"coding" not in content[:2000] or content.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    declared = re.match(_CODING, content[:2000])
-    name = declared[1].decode().lower().replace("_", "-") if declared else "utf-8"
-    # Python drops the suffix from Emacs's `utf-8-unix` and `latin-1-dos`.
-    known = [n for n in ("utf-8", "latin-1", "iso-8859-1") if f"{name}-".startswith(f"{n}-")]
-    return known[0] if known else name
+    """The encoding in which Python reads this source, a BOM aside. Raises `SyntaxError`."""
+    # The coding line is ASCII, and `decode` has better words for a bad byte.
+    lines = (line.translate(None, _NOT_ASCII) for line in content[:2000].splitlines(True))
+    declared = tokenize.detect_encoding(lines.__next__)[0]
+    return "utf-8" if content.startswith(codecs.BOM_UTF8) else declared
 
 
 def decode(path: str, content: bytes | str) -> str:
@@ -105,9 +103,9 @@ def decode(path: str, content: bytes | str) -> str:
         return content.removeprefix("\ufeff")
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise refuse(path, "the file is saved as UTF-16, which Python cannot run; save it as UTF-8")
-    encoding = encoding_of(content)
-    content = content.removeprefix(codecs.BOM_UTF8)
     try:
+        encoding = encoding_of(content)
+        content = content.removeprefix(codecs.BOM_UTF8)
         return content.decode(encoding)
     except UnicodeDecodeError as error:
         message = (
@@ -117,8 +115,8 @@ def decode(path: str, content: bytes | str) -> str:
         offset = len(unify_newlines(content[: error.start].decode(errors="replace")))
         text = unify_newlines(content.decode(errors="replace"))
         raise refuse(path, message, text, offset) from None
-    except (LookupError, ValueError):
-        raise refuse(path, f"the coding line names `{encoding}`, not a text encoding") from None
+    except (SyntaxError, LookupError, ValueError) as error:
+        raise refuse(path, f"the coding line does not name a text encoding: {error}") from None
 
 
 def unify_newlines(text: str) -> str:
@@ -132,8 +130,7 @@ def parse(path: str, text: str) -> ast.Module:
     if "\0" in text:
         message = "the file has a null byte; it is binary, or saved as UTF-16 instead of UTF-8"
         raise refuse(path, message, text, text.index("\0"))
-    with _room_to_parse():
-        return _parse(path, text)
+    return _with_room(lambda: _parse(path, text))
 
 
 def _parse(path: str, text: str) -> ast.Module:
@@ -159,33 +156,16 @@ def surely_parses(text: str) -> bool:
     if len(text) > MAX_CODE or "\0" in text:
         return False
     try:
-        with _room_to_parse():
-            symtable(text, "", "exec")
+        _with_room(lambda: symtable(text, "", "exec"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
 
 
-@contextmanager
-def _room_to_parse() -> Iterator[None]:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(_stack_depth() + _PARSER_HEADROOM)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        sys.setrecursionlimit(limit)
-
-
-def _stack_depth() -> int:
-    # Counting frames would miss the C calls that count towards the limit. The interpreter's own
-    # figure is to be had only from this refusal.
-    try:
-        sys.setrecursionlimit(1)
-    except RecursionError as refusal:
-        return int(str(refusal).partition("depth ")[2].partition(":")[0] or sys.getrecursionlimit())
-    return 0
+def _with_room(parser: Callable[[], Result]) -> Result:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return on_a_fresh_stack(parser, _PARSER_LIMIT)
 
 
 def _syntax_error(path: str, text: str, error: SyntaxError) -> SourceError:

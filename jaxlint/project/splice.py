@@ -55,8 +55,9 @@ def edit_python(path: str, content: bytes | str, edits: Sequence[Edit]) -> bytes
     wanted = replaced(text, changes)
     raw = content.encode() if isinstance(content, str) else content
     bom = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
-    encoding = encoding_of(raw)
+    encoding = "the encoding that it names"
     try:
+        encoding = encoding_of(raw)
         if isinstance(content, str) or encoding == "utf-8":
             return bom + wanted.encode(encoding)
         # Some encodings spell one character in two ways, so untouched bytes are copied.
@@ -66,7 +67,7 @@ def edit_python(path: str, content: bytes | str, edits: Sequence[Edit]) -> bytes
             done = len(text[:end].encode(encoding))
         spliced = b"".join([*pieces, raw[done:]])
         return spliced if spliced.decode(encoding, "replace") == wanted else wanted.encode(encoding)
-    except (UnicodeError, LookupError):
+    except (UnicodeError, LookupError, SyntaxError):
         raise refuse(path, f"the edited text cannot be written in {encoding}") from None
 
 

@@ -1,18 +1,20 @@
 import ast
 import contextlib
 import inspect
+import multiprocessing
 import sys
 
 import pytest
 from analysis_support import PRELUDE, lint, places, write
 
 from jaxlint.api import jobs, processes, repairs
-from jaxlint.api.headroom import on_a_large_stack
+from jaxlint.api.analysis import RECURSION_LIMIT
 from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.engine import frame
 from jaxlint.rewrite import session
+from jaxlint.stack import on_a_fresh_stack
 
 HELPER = PRELUDE + "def helper(v):\n    return np.sin(v)\n"
 CALLER = PRELUDE + "from helper import helper\n@jax.jit\ndef f(x):\n    return helper(x)\n"
@@ -129,21 +131,22 @@ def test_a_bug_of_ours_costs_one_function(tmp_path, monkeypatch):
     assert ["`f`: ZeroDivisionError" in note.message for note in report.failures] == [True]
 
 
-@pytest.mark.parametrize("start", [processes._forked, processes._spawned])
-def test_several_processes_find_what_one_does(tmp_path, monkeypatch, start):
-    delivered = []
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+def test_several_processes_find_what_one_does(tmp_path, monkeypatch, method):
+    delivered, map_in_pool = [], processes.map_in_pool
 
-    def in_processes(work, shares, flags):
-        start(work, shares, flags, delivered)
+    def recording(*arguments):
+        delivered.extend(map_in_pool(*arguments))
         return delivered
 
-    monkeypatch.setattr(processes, "in_processes", in_processes)
+    monkeypatch.setattr(processes, "START_METHOD", method)
+    monkeypatch.setattr(processes, "map_in_pool", recording)
     monkeypatch.setattr(jobs, "_cores", lambda: 2)
     padding = "#" * 30_000 + "\n"
     write(tmp_path, {"helper.py": HELPER} | {f"m{i}.py": CALLER + padding for i in range(10)})
     linter = Linter(Settings(str(tmp_path), jax_version=(0, 10, 2)), parallel=True)
     assert linter.lint(linter.project.files()) == lint(tmp_path)
-    assert len(delivered) == 2
+    assert sum(map(len, delivered)) == 11
 
 
 def test_values_that_double_on_every_line_stay_small(tmp_path):
@@ -182,7 +185,7 @@ def test_endless_recursion_through_c_raises_and_does_not_crash():
         return tuple(descend() for _ in "a")
 
     with pytest.raises(RecursionError):
-        on_a_large_stack(descend)
+        on_a_fresh_stack(descend, RECURSION_LIMIT)
 
 
 def test_a_file_that_cannot_reach_jax_is_checked_without_a_tree(tmp_path, monkeypatch):

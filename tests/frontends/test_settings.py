@@ -8,6 +8,7 @@ import pytest
 from jaxlint.checks import RULES
 from jaxlint.config import Settings
 from jaxlint.config.loading import resolve
+from jaxlint.config.patterns import expanded
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project import discovery, environment
 
@@ -98,7 +99,7 @@ def test_selection(folder, table, flags, reported):
     ],
 )
 def test_patterns(pattern, excluded):
-    settings = Settings("/home/work [1]", exclude=(pattern,))
+    settings = Settings("/home/work [1]", exclude=tuple(expanded(pattern)))
     assert settings.excludes("/home/work [1]/src/old/a1.py") == excluded
 
 

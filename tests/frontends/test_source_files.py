@@ -62,7 +62,7 @@ def test_edits_that_cannot_be_made_are_refused():
         (b"a = 1\nb\0 = 2\n", "null byte", (2, 2)),
         (b"a = 1\r\n# caf\xe9\r\n", "byte 0xe9 is not valid utf-8", (2, 6)),
         (b"# coding: hex\n", "not a text encoding", (1, 1)),
-        (b"# coding: klingon\n", "`klingon`", (1, 1)),
+        (b"# coding: klingon\n", "unknown encoding: klingon", (1, 1)),
         ("a = 1\n".encode("utf-16"), "UTF-16", (1, 1)),
         ("a = '\ud800'", "lone surrogate", (1, 6)),
         (b"a = " + b"(" * 300 + b")" * 300, "too many nested", (1, 205)),
