@@ -17,10 +17,10 @@ from .protocol import NOTEBOOK_CODE, Fault, Line, names_a_tracer
 
 # The most characters of a message's opening, and of all of it, which may hold a model's weights.
 _OPENING, _WHOLE = 240, 10_000
-# Links, colours, addresses, and what JAX says about its own tracebacks.
+# Links, colours, addresses, and tracebacks that JAX quotes or remarks on.
 _NOISE = re.compile(
     r"\x1b\[[\d;]*m| at 0x[0-9a-f]+|(See|For more (info\w*|details),? see):? https?://\S+"
-    r"|-*\s*For simplicity, JAX has removed.*"
+    r"|-*\s*For simplicity, JAX has removed.*|Traceback \(most recent call last\):\n([ \t].*\n)*"
 )
 # Where JAX's messages turn from the fault to its history.
 _APPENDIX = re.compile(
