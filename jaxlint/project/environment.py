@@ -6,31 +6,30 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from jaxlint.config import Settings, Version
-from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError
+from jaxlint.project import manifests
 from jaxlint.project.reading import listing
+from jaxlint.project.requirements import Requirements
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env", os.path.join(".pixi", "envs", "default"))
 _INTERPRETERS = (os.path.join("bin", "python"), os.path.join("Scripts", "python.exe"), "python.exe")
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
-_REQUIREMENTS = ("requirements.txt", "pyproject.toml", "setup.cfg", "setup.py", "environment.yml")
 _VERSION = r"([0-9]{1,4})\.([0-9]{1,4})\.([0-9]{1,4})"
-_LOCKED = rf'(?m)^name = "jax"\nversion = "{_VERSION}'
-_REQUIREMENT = r"""(?im)^(?:[^#\n]*?[ \t"'])?jax(?:\[[^\]\n]*\])? *"""
-_PINNED = rf"{_REQUIREMENT}(?:>=?[0-9. ]+, *)?(?:===?|<=) *{_VERSION}"
 
 
 def jax_version(settings: Settings) -> Version | None:
-    """The setting; else the JAX in the project's own environment, its pins, or the active one."""
-    return (
-        settings.jax_version
-        or _first(map(_installed, _own_environments(settings.root)))
-        or _pinned(settings.root)
-        or _first(map(_installed, _active_environments()))
-        or _first(map(_jax_in, sys.path))
+    """The setting; else the JAX that the project has, or one that its requirements admit."""
+    if own := settings.jax_version or _chosen(settings.root):
+        return own
+    requirements = Requirements(settings.root)
+    nearby = chain(
+        map(_chosen, _workspaces(settings.root)),
+        map(_installed, _active_environments()),
+        map(_jax_in, sys.path),
     )
+    return _first(v for v in nearby if v and requirements.admit(v)) or requirements.newest()
 
 
 def find_python(settings: Settings, explicit: str | None) -> str:
@@ -89,14 +88,16 @@ def _jax_in(folder: str) -> Version | None:
     return None
 
 
-def _pinned(root: str) -> Version | None:
-    for name in (*_LOCKS, *_REQUIREMENTS):
-        path = os.path.join(root, name)
-        try:
-            text = read_text(path) if os.path.isfile(path) else ""
-        except JaxlintError:
-            continue  # Another tool's file is not ours to complain about.
-        if "jax" in text and (pins := re.findall(_LOCKED if name in _LOCKS else _PINNED, text)):
-            # A lock can hold one version for each Python; the oldest raises the fewest errors.
-            return min(tuple(map(int, pin)) for pin in pins)
-    return None
+def _chosen(root: str) -> Version | None:
+    """The JAX that a project has installed, or else locked."""
+    locks = (os.path.join(root, name) for name in manifests.LOCKS)
+    return _first(chain(map(_installed, _own_environments(root)), map(manifests.locked, locks)))
+
+
+def _workspaces(root: str) -> Iterator[str]:
+    """The folders above a project, within its repository, that resolve its requirements."""
+    folder = root
+    while not os.path.exists(os.path.join(folder, ".git")) and os.path.dirname(folder) != folder:
+        folder = os.path.dirname(folder)
+        if manifests.is_workspace_of(folder, root):
+            yield folder
