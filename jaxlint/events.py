@@ -248,10 +248,12 @@ class Removal(NamedTuple):
     # The first release that has the replacement.
     since: tuple[int, ...]
     advice: str
+    # The first release that refuses the keyword even if it is None or False, if one does.
+    unset_removed: tuple[int, ...] | None
 
 
 class RemovedName(Event):
-    """The site is an import's alias, an attribute, a name or a keyword that names a removal."""
+    """The site is an import's alias, an attribute, a call or a keyword that names a removal."""
 
     def __init__(self, removal: Removal, version: tuple[int, ...] | None, raises: str) -> None:
         self.removal = removal

@@ -13,7 +13,9 @@ Shape = tuple[int | None, ...] | None
 
 # The kinds of tracer, as bits: one value can be several at once.
 STAGED, BATCHED, DIFFERENTIATED = 1, 2, 4
-# A tracer of these kinds has no number; one that is only differentiated has.
+# The same on every device of a `shard_map` that is not staged.
+REPLICATED = 8
+# A tracer of these kinds has no number; one that is only differentiated or replicated has.
 ABSTRACT = STAGED | BATCHED
 
 
@@ -62,12 +64,16 @@ class Const(Value):
 class Host(Value):
     """A Python value known by type alone: bool, int, float, number, str, dtype or callable.
 
-    A `measured` one follows from shapes or counts, so a test on it can go either way.
+    A `measured` one follows from shapes or counts, so a test on it can go either way. If it
+    follows from unknown shapes alone, it is `shaped`: the real shapes may always take one arm.
     """
 
-    __slots__ = ("measured", "type", "varies")
+    __slots__ = ("measured", "shaped", "type", "varies")
 
-    def __init__(self, type: str, varies: bool = False, measured: bool = False) -> None:
+    def __init__(
+        self, type: str, varies: bool = False, measured: bool = False, shaped: bool = False
+    ) -> None:
+        self.shaped = shaped
         self.type = type
         self.varies = varies
         self.measured = measured
@@ -163,10 +169,11 @@ class Mutable(Value):
 class Seq(Mutable):
     """A tuple, list, set, range or iter.
 
-    If its length is unknown, `items` is empty and `rest` stands for any element.
+    If its length is unknown, `items` is empty and `rest` stands for any element. A `guessed` one
+    is known only from an annotation, and is often an array in truth.
     """
 
-    __slots__ = ("items", "rest", "type")
+    __slots__ = ("guessed", "items", "rest", "type")
 
     def __init__(
         self, type: str, items: list[Value], rest: Value | None = None, born: int = 0
@@ -175,11 +182,22 @@ class Seq(Mutable):
         self.items = items
         self.rest = rest
         self.born = born
+        self.guessed = False
 
     @property
     def members(self) -> list[Value]:
         """The items that are known, and the value that stands for the others."""
         return self.items if self.rest is None else [*self.items, self.rest]
+
+
+class Generator(Seq):
+    """An iterator with faults still to come: `steps` has the events that precede each item."""
+
+    __slots__ = ("steps",)
+
+    def __init__(self, produced: Seq, steps: list[list[Any]]) -> None:
+        super().__init__("iter", produced.items, produced.rest, produced.born)
+        self.steps = steps
 
 
 class Dict(Mutable):
@@ -338,7 +356,7 @@ class Descriptor(Value):
 class Class(Mutable):
     """A class of the project. `traits` is what decorators and base classes have made of it."""
 
-    __slots__ = ("attributes", "bases", "mro", "node", "scope", "traits")
+    __slots__ = ("attributes", "bases", "init_fields", "mro", "node", "scope", "traits")
 
     def __init__(self, node: ast.ClassDef, scope: Scope, bases: list[Value], born: int) -> None:
         self.node = node
@@ -348,6 +366,8 @@ class Class(Mutable):
         self.attributes: dict[str, Value] = {}
         self.mro: list[Value] = [self]
         self.traits: dict[str, Any] = {}
+        # For a pytree that is unflattened by calling the class, the fields that it is given.
+        self.init_fields: tuple[str, ...] | None = None
 
 
 class Instance(Mutable):
@@ -447,4 +467,4 @@ ARRAY_TREE = Unknown()
 UNSUPPLIED = Unknown()
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 BOOL, INT, FLOAT, NUMBER, STR = (Host(t) for t in ("bool", "int", "float", "number", "str"))
-SIZE, EITHER = Host("int", measured=True), Host("bool", measured=True)
+SIZE, EITHER = Host("int", measured=True, shaped=True), Host("bool", measured=True)

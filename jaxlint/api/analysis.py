@@ -15,7 +15,7 @@ from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
 from jaxlint.engine import objects
 from jaxlint.engine.frame import Call
 from jaxlint.engine.heap import settle_escapes
-from jaxlint.engine.modules import lookup
+from jaxlint.engine.modules import apply_effects, lookup
 from jaxlint.engine.roots import SHALLOW, Roots, key_of_site, key_of_wrap
 from jaxlint.engine.state import Run
 from jaxlint.events import Crossed, Escaped, Event, Facts
@@ -24,6 +24,7 @@ from jaxlint.models.leads import Leads
 from jaxlint.models.library import Models
 from jaxlint.models.registry import load
 from jaxlint.models.removed import find_removed
+from jaxlint.models.tables import removals
 from jaxlint.project.nodes import enclosing_names, last_name
 from jaxlint.project.project import Project
 from jaxlint.stack import fits_this_stack, on_a_fresh_stack
@@ -128,9 +129,13 @@ class Analysis:
     def _run_roots(self, jax_version: Version | None, facts: Facts | None) -> None:
         project, tree = self._project, self._source.tree
         self._run = run = Run(project, Models(project.settings.jit_wrappers), jax_version, facts)
+        run.effects = self._job.effects
         run.lead = Leads(project, self._source, self._job.words)
         self._roots = roots = Roots(run, self._source)
         roots.attempt(tree, "", "", 0, find_removed, roots.frame, self._source)
+        roots.attempt(
+            tree, "", "", 0, apply_effects, run, removals() if run.effects.patches else ()
+        )
         roots.top_level()
         roots.functions()
         for name in self._job.assumed:

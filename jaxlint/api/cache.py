@@ -62,7 +62,7 @@ class Cache:
         for job, outcome in outcomes.items():
             reads.update(outcome.reads)
             probes.update(outcome.probes)
-            if not outcome.result.failures:
+            if not outcome.result.failures and not any(job.effects):
                 modules[job.path] = self._stamp(outcome.reads, outcome.probes, job), outcome
         self._save("modules", modules)
         if not report.failures:

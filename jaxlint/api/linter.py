@@ -14,6 +14,7 @@ from jaxlint.api.report import Job, ModuleResult, Report
 from jaxlint.config import Settings, Version
 from jaxlint.diagnostics import Finding, Span
 from jaxlint.project import environment, noqa
+from jaxlint.project.import_effects import ImportEffects
 from jaxlint.project.project import Project
 from jaxlint.project.survey import Survey
 
@@ -39,6 +40,7 @@ class Linter:
         self.settings = settings
         self.project = Project(settings, overlays)
         self._survey = Survey(self.project)
+        self._effects = ImportEffects(self.project, self._survey)
         self._use_cache = cache and not overlays
         self._parallel = parallel
         self._outcomes: dict[Job, Outcome] = {}
@@ -53,6 +55,7 @@ class Linter:
         self.project.update(path, content)
         moved = self.project.resolver is not resolver
         self._survey.forget(path, moved)
+        self._effects.forget(path)
         self._use_cache = False
         self._outcomes = {
             job: outcome
@@ -145,6 +148,20 @@ class Linter:
         keep_trees: bool = False,
     ) -> dict[Job, ModuleResult]:
         jobs = [self._job(path, assumed) for path in paths]
+        self._run(jobs, cache, keep_trees)
+        jobs = [self._with_effects(job) for job in jobs]
+        self._run(jobs, None, keep_trees=True)
+        return {job: self._outcomes[job].result for job in jobs}
+
+    def _with_effects(self, job: Job) -> Job:
+        """The job again, with what other modules do that may clear its findings."""
+        outcome = self._outcomes[job]
+        codes = {claim.finding.code for claim in outcome.result.claims} - {"JAX001"}
+        return (
+            job._replace(effects=self._effects.on(job.path, outcome.reads, codes)) if codes else job
+        )
+
+    def _run(self, jobs: Sequence[Job], cache: Cache | None, keep_trees: bool) -> None:
         if cache is not None:
             self._outcomes |= cache.outcomes(jobs)
         missing = [job for job in jobs if job not in self._outcomes]
@@ -155,7 +172,6 @@ class Linter:
         outcomes = run_jobs(self.project, missing, self.jax_version, self._parallel)
         self.project.passing = set()
         self._outcomes.update(zip(missing, outcomes, strict=True))
-        return {job: self._outcomes[job].result for job in jobs}
 
     def _with_fixes(self, report: Report, results: Mapping[Job, ModuleResult]) -> Report:
         if all(finding.code == "JAX001" for finding in report.findings):

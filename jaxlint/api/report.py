@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from jaxlint.diagnostics import Finding, Note, Span
+from jaxlint.project.import_effects import Effects
 
 
 class Transformed(NamedTuple):
@@ -43,6 +44,8 @@ class Job(NamedTuple):
     words: tuple[str, ...]
     # Its functions to analyse as if they were jitted.
     assumed: tuple[str, ...]
+    # What the rest of its program does to it. Only a module with a finding is worth that search.
+    effects: Effects = Effects()
 
 
 class Claim(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from jaxlint.engine import objects, parameters
+from jaxlint.engine import generators, objects, parameters
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import first_tracer, is_none, join, join_all, unknown_from
 from jaxlint.engine.memo import remembered
@@ -71,6 +71,7 @@ def unfollowed(site: Call, callee: Value = UNKNOWN) -> Value:
     run = site.frame.run
     run.library.unfollowed(site)
     values = site.values
+    generators.exhaust(run, values)
     for value in values:
         if isinstance(value, Class):
             value.traits["shared"] = True
@@ -126,6 +127,7 @@ def _call_function(function: Function, site: Call) -> Value:
 
 def _skipped(site: Call) -> Value:
     """The result of a call that is in sight but not followed. It may have filled its arguments."""
+    generators.exhaust(site.frame.run, site.values)
     for value in site.args:
         if isinstance(value, Dict) and not value.entries:
             value.rest = value.rest or UNKNOWN
@@ -191,7 +193,7 @@ def _enter(function: Function, site: Call) -> Value:
     if run.facts is not None:
         for parameter in parameters.named(node.args):
             run.facts.record(parameter, arguments[parameter.arg], run.context.trace)
-    context, stack = run.context, run.stack
+    context, stack, events = run.context, run.stack, len(run.events)
     run.entered[node] = function
     run.active[node] = run.active.get(node, 0) + 1
     stack.append(
@@ -207,7 +209,7 @@ def _enter(function: Function, site: Call) -> Value:
         run.active[node] -= 1
         run.context = context
     if frame.yields is not None:
-        return frame.yields
+        return generators.defer(run, frame.yields, [events, *frame.yield_marks])
     if finishes:
         return NONE if frame.result is None else join(frame.result, NONE)
     if frame.result is None and context.catching:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import objects
-from jaxlint.engine.exceptions import BOOL_ERROR
+from jaxlint.engine.exceptions import BOOL_ERROR, exception_name
 from jaxlint.engine.frame import Frame
 from jaxlint.engine.lattice import (
     NO_KEY,
@@ -15,6 +15,7 @@ from jaxlint.engine.lattice import (
     host_result,
     host_type,
     is_none,
+    is_sentinel,
     key_of,
     options,
     unknown_from,
@@ -31,10 +32,12 @@ from jaxlint.values import (
     UNKNOWN,
     UNSUPPLIED,
     Array,
+    Class,
     Const,
     Dict,
     DType,
     External,
+    Function,
     Host,
     Instance,
     Seq,
@@ -43,6 +46,8 @@ from jaxlint.values import (
     Unknown,
     Value,
 )
+
+_OPERANDS = (Tracer, Array, Const, Host, Unknown, Union)
 
 
 def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Value) -> Value:
@@ -57,9 +62,9 @@ def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Valu
     if equality and isinstance(left, DType):
         return frame.run.library.operate(frame, node, op, [left, right])
     if isinstance(left, (Tracer, Array)) or isinstance(right, (Tracer, Array)):
-        if any(
-            host_type(v) == "str" or isinstance(v, (Instance, Seq, External)) for v in (left, right)
-        ):
+        if equality and any(map(_is_never_an_array, (left, right))):
+            return Const(isinstance(op, ast.NotEq))
+        if any(host_type(v) == "str" or not isinstance(v, _OPERANDS) for v in (left, right)):
             return unknown_from((left, right))
         return frame.run.library.operate(frame, node, op, [left, right])
     if isinstance(left, Const) and isinstance(right, Const):
@@ -80,6 +85,13 @@ def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Valu
         "bool",
         [element(v) if isinstance(v, Seq) and (v.items or v.rest) else v for v in (left, right)],
     )
+
+
+def _is_never_an_array(value: Value) -> bool:
+    """Whether a value is a marker, to which an array is unequal whatever it holds."""
+    if isinstance(value, Instance):
+        return is_sentinel(value)
+    return isinstance(value, (Function, Class)) or host_type(value) in ("ellipsis", "bytes")
 
 
 def _compared_tracer(left: Value, right: Value) -> Tracer | None:
@@ -113,6 +125,8 @@ def _equal(left: Value, right: Value) -> bool | None:
     if isinstance(a, Value) or isinstance(b, Value):
         # Two outside names may be one object, and an enum member may equal its value.
         decided = type(a) is type(b) and not isinstance(a, External)
+        decided = decided or all(map(exception_name, (left, right)))
+        decided = decided or any(isinstance(v, Instance) and is_sentinel(v) for v in (left, right))
         return True if a is b else False if decided else None
     return bool(a == b)
 
@@ -130,7 +144,7 @@ def _identical(left: Value, right: Value) -> Value:
         if isinstance(left, Union):
             return BOOL if any(is_none(option) for option in left.options) else FALSE
         if isinstance(left, External):
-            return UNKNOWN
+            return FALSE if exception_name(left) else UNKNOWN
         if isinstance(left, Tracer) and left.opaque:
             return EITHER if all(o.passed is UNSUPPLIED for o in left.sources) else UNKNOWN
         return Const(is_none(left))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
+from jaxlint.engine import generators
 from jaxlint.engine.assignment import assign
 from jaxlint.engine.conditions import enter_doubt, test
 from jaxlint.engine.frame import Frame, evaluates
@@ -23,8 +24,15 @@ _TYPES = {ast.ListComp: "list", ast.SetComp: "set", ast.GeneratorExp: "iter"}
 def _sequence(frame: Frame, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
     result = frame.seq(_TYPES[type(node)], [])
     inner = _nested(frame)
-    _generate(inner, node.generators, lambda: append(inner, None, result, inner.eval(node.elt)))
-    return result
+    first = frame.eval(node.generators[0].iter)
+    marks = [len(frame.run.events)]
+
+    def add() -> None:
+        append(inner, None, result, inner.eval(node.elt))
+        marks.append(len(frame.run.events))
+
+    _generate(inner, node.generators, add, first)
+    return generators.defer(frame.run, result, marks) if result.type == "iter" else result
 
 
 @evaluates(ast.DictComp)
@@ -44,7 +52,12 @@ def _nested(frame: Frame) -> Frame:
     return Frame(frame.run, scope, frame.function)
 
 
-def _generate(frame: Frame, clauses: list[ast.comprehension], add: Callable[[], None]) -> None:
+def _generate(
+    frame: Frame,
+    clauses: list[ast.comprehension],
+    add: Callable[[], None],
+    first: Value | None = None,
+) -> None:
     run = frame.run
     run.steps -= 1
     if run.steps < 0:
@@ -53,7 +66,7 @@ def _generate(frame: Frame, clauses: list[ast.comprehension], add: Callable[[], 
         add()
         return
     clause, before = clauses[0], run.context
-    source = iterate(frame, clause.iter, frame.eval(clause.iter))
+    source = iterate(frame, clause.iter, first or frame.eval(clause.iter), lazy=True)
     items = unrolled(source)
     if items is None:
         run.doubt(Confidence.OBSERVED)
@@ -62,6 +75,7 @@ def _generate(frame: Frame, clauses: list[ast.comprehension], add: Callable[[], 
     start, wraps = run.context, len(run.wraps)
 
     def step(item: Value) -> None:
+        generators.advance(run, source, 1)
         assign(frame, clause.target, item)
         if all(_passes(frame, condition) for condition in clause.ifs):
             _generate(frame, clauses[1:], add)
@@ -73,6 +87,7 @@ def _generate(frame: Frame, clauses: list[ast.comprehension], add: Callable[[], 
         # A second step shows whether that transform is applied anew each time.
         step(element(source))
     run.context = before
+    generators.advance(run, source)
 
 
 def _passes(frame: Frame, condition: ast.expr) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from jaxlint.engine import objects
+from jaxlint.engine import objects, usage
 from jaxlint.engine.exceptions import BOOL_ERROR
 from jaxlint.engine.frame import Frame
 from jaxlint.engine.lattice import capped, is_none, join_vars
@@ -39,7 +39,6 @@ from jaxlint.values import (
 )
 
 _TRACING_WORDS = r"jit|eager|concrete|trac(er|ing|ed)|compil|numpy|jax|unroll"
-_CONTAINER_METHODS = frozenset({"items", "keys", "values", "get", "pop", "append", "update"})
 
 
 def truth(
@@ -79,7 +78,7 @@ def as_array(tracer: Tracer) -> Tracer:
     for origin in tracer.sources:
         wrap = origin.trace.wrap
         if origin.tracer is tracer and origin.passed is UNSUPPLIED and wrap.target is not None:
-            is_tree = _unpacks(wrap.target, origin.name)
+            is_tree = usage.unpacks(wrap.target, origin.name)
             return capped(tracer, Confidence.LATENT) if is_tree else tracer
         if origin.passed is UNSUPPLIED or (
             origin.tracer is tracer and origin.whole and wrap.transform.endswith("jit")
@@ -115,12 +114,13 @@ def branch(
     survivors = []
     leaves_quietly = False
     for positive, arm in ((True, then), (False, otherwise)):
-        run.context = entered
+        is_general = not positive and _is_shaped(value) and _tests_emptiness(condition)
+        context = run.context = entered._replace(doubt=before.doubt) if is_general else entered
         scope.vars = start.copy()
         narrowed = {} if condition is None else narrow(frame, condition, positive)
         exits = frame.result, len(frame.breaks) + len(frame.continues)
         if arm():
-            survivors.append((scope.vars, narrowed, run.context, entered))
+            survivors.append((scope.vars, narrowed, run.context, context))
         elif exits != (frame.result, len(frame.breaks) + len(frame.continues)) or frame.result:
             leaves_quietly = True
     if not survivors:
@@ -154,7 +154,7 @@ def enter_doubt(frame: Frame, value: Value, condition: ast.expr | None = None) -
     """Enter an arm of a test on this value."""
     run = frame.run
     if _can_go_either_way(value):
-        run.doubt(Confidence.OBSERVED)
+        run.doubt(Confidence.LATENT if _is_shaped(value) else Confidence.OBSERVED)
     elif run.context.trace is not None and condition is not None and _asks_about_tracing(condition):
         run.doubt(Confidence.GUARDED)
     else:
@@ -199,7 +199,9 @@ def _test_all(frame: Frame, node: ast.BoolOp, use: Use) -> tuple[bool | None, Va
     scope.vars.update({name: start[name] for name in narrowed if name in start})
     vague = [value for value in doubts if not _can_go_either_way(value)]
     about = frozenset().union(*(value.about for value in vague if isinstance(value, Unknown)))
-    return outcome, Unknown(about) if vague else EITHER
+    if vague:
+        return outcome, Unknown(about)
+    return outcome, next(filter(_is_shaped, doubts), EITHER)
 
 
 def _can_go_either_way(value: Value) -> bool:
@@ -213,17 +215,19 @@ def _can_go_either_way(value: Value) -> bool:
     return isinstance(value, (Tracer, Array))
 
 
-def _unpacks(function: Function, name: str) -> bool:
-    """Whether a function treats a parameter as a container."""
-    for node in ast.walk(function.node):
-        if isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == name:
-            if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str):
-                return True
-        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == name:
-            if node.attr in _CONTAINER_METHODS:
-                return True
-        elif (
-            isinstance(node, (ast.For, ast.comprehension)) and getattr(node.iter, "id", "") == name
-        ):
-            return True
-    return False
+def _is_shaped(value: Value) -> bool:
+    part = value.rest if isinstance(value, Seq) else value
+    return isinstance(part, Host) and part.shaped
+
+
+def _tests_emptiness(node: ast.expr | None) -> bool:
+    """Whether a test compares a length with zero. What it leaves over is the general case."""
+    if isinstance(node, ast.UnaryOp):
+        node = node.operand
+    elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq):
+        node = node.left if getattr(node.comparators[0], "value", None) == 0 else None
+    else:
+        return False
+    if isinstance(node, ast.Call) and last_name(node.func) == "len" and node.args:
+        return last_name(node.args[0]) != "shape"
+    return isinstance(node, ast.Subscript) or last_name(node) == "size"

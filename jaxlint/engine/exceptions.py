@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from jaxlint.values import External, Value
+
 BOOL_ERROR = "TracerBoolConversionError"
 INTEGER_ERROR = "TracerIntegerConversionError"
 ARRAY_ERROR = "TracerArrayConversionError"
@@ -31,3 +33,13 @@ def ancestors(exception: str) -> frozenset[str]:
     if exception == "BaseException":
         return frozenset({exception})
     return ancestors(_PARENTS.get(exception, "Exception")) | {exception}
+
+
+def exception_name(value: Value) -> str:
+    """The name of one of Python's or JAX's exception classes; "" for any other value."""
+    module, _, name = value.name.rpartition(".") if isinstance(value, External) else ("", "", "")
+    return (
+        name
+        if module in ("builtins", "jax.errors") and name.endswith(("Error", "Exception"))
+        else ""
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine import calls, objects, parameters
+from jaxlint.engine import calls, generators, objects, parameters
 from jaxlint.engine.comparisons import compare, require_hashable
 from jaxlint.engine.conditions import branch, enter_doubt, test, truth
 from jaxlint.engine.frame import Call, Frame, evaluates
@@ -14,6 +14,7 @@ from jaxlint.engine.lattice import (
     NO_KEY,
     element,
     first_tracer,
+    host_result,
     join,
     join_all,
     key_of,
@@ -36,6 +37,8 @@ from jaxlint.values import (
     Function,
     FunctionNode,
     Host,
+    Native,
+    Partial,
     Seq,
     Shown,
     Slice,
@@ -60,7 +63,12 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 @evaluates(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return objects.get(frame, node, frame.eval(node.value), node.attr)
+    owner = frame.eval(node.value)
+    value = objects.get(frame, node, owner, node.attr)
+    if type(owner) is Tracer and owner.opaque and isinstance(value, (Partial, Native)):
+        # What is named like an array's method and is not called is a field, as in `stats.mean`.
+        return UNKNOWN
+    return value
 
 
 @evaluates(ast.Subscript)
@@ -76,7 +84,9 @@ def _slice(frame: Frame, node: ast.Slice) -> Value:
 
 @evaluates(ast.Call)
 def _call(frame: Frame, node: ast.Call) -> Value:
-    callee = frame.eval(node.func)
+    callee = (
+        _method(frame, node.func) if type(node.func) is ast.Attribute else frame.eval(node.func)
+    )
     site = Call(frame, node, [])
     for argument in node.args:
         if type(argument) is ast.Starred:
@@ -101,6 +111,13 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     return calls.call(callee, site)
 
 
+def _method(frame: Frame, node: ast.Attribute) -> Value:
+    value = objects.get(frame, node, frame.eval(node.value), node.attr)
+    if frame.run.facts is not None:
+        frame.run.facts.record(node, value, frame.run.context.trace)
+    return value
+
+
 @evaluates(ast.BinOp)
 def _binary(frame: Frame, node: ast.BinOp) -> Value:
     return binary(frame, node, node.op, frame.eval(node.left), frame.eval(node.right))
@@ -117,8 +134,9 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
 
 
 def _undecided(value: Value) -> Host:
-    measured = isinstance(value, (Tracer, Array)) or (isinstance(value, Host) and value.measured)
-    return EITHER if measured else BOOL
+    if isinstance(value, Host) and value.measured:
+        return host_result("bool", [value])
+    return EITHER if isinstance(value, (Tracer, Array)) else BOOL
 
 
 @evaluates(ast.Compare)
@@ -279,8 +297,14 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
         block(value)
     if isinstance(node, ast.Yield):
         append(frame, None, frame.yields, value)
-    else:
-        extend(frame, None, frame.yields, iterate(frame, node, value))
+        frame.yield_marks.append(len(frame.run.events))
+        return UNKNOWN
+    inner = iterate(frame, node, value, lazy=True)
+    extend(frame, None, frame.yields, inner)
+    for _ in inner.members:
+        generators.advance(frame.run, inner, 1)
+        frame.yield_marks.append(len(frame.run.events))
+    generators.advance(frame.run, inner)
     return UNKNOWN
 
 

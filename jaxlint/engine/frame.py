@@ -52,7 +52,17 @@ def executes(*kinds: type) -> Callable[[Executor[Node]], Executor[Node]]:
 class Frame:
     """One running function body, class body or module."""
 
-    __slots__ = ("breaks", "continues", "function", "owner", "result", "run", "scope", "yields")
+    __slots__ = (
+        "breaks",
+        "continues",
+        "function",
+        "owner",
+        "result",
+        "run",
+        "scope",
+        "yield_marks",
+        "yields",
+    )
 
     def __init__(self, run: Run, scope: Scope, function: Function | None = None) -> None:
         self.run = run
@@ -62,6 +72,8 @@ class Frame:
         self.owner: Class | None = None
         self.result: Value | None = None
         self.yields: Seq | None = None
+        # How many events there were at each `yield`.
+        self.yield_marks: list[int] = []
         # The variables at each `break` and `continue` of the innermost loop.
         self.breaks: list[dict[str, Value]] = []
         self.continues: list[dict[str, Value]] = []

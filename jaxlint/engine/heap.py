@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.frame import Frame
-from jaxlint.engine.lattice import NO_KEY, element, join, key_of, storable, tracers_in
+from jaxlint.engine.lattice import NO_KEY, capped, element, join, key_of, storable, tracers_in
 from jaxlint.events import Escaped, Event
-from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Value
+from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Tracer, Value
 
 MAX_ITEMS = 64
 
@@ -52,13 +52,22 @@ def put(
 ) -> None:
     """Write one of an object's named slots."""
     certain = touch(frame, node, target, value)
-    slots[name] = value if certain or name not in slots else join(slots[name], value)
+    if not certain:
+        value = join(slots[name], value) if name in slots else _perhaps(frame, value)
+    slots[name] = value
+
+
+def _perhaps(frame: Frame, value: Value) -> Value:
+    """A value that fills an empty place in code that may not run."""
+    unsure = frame.run.context.doubt <= Confidence.MAYBE
+    return capped(value, Confidence.MAYBE) if unsure and isinstance(value, Tracer) else value
 
 
 def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Value) -> None:
     certain, value = touch(frame, node, target, value), storable(value, target)
     known = key_of(key)
     if known is NO_KEY:
+        value = value if certain else _perhaps(frame, value)
         target.entries = {k: join(old, value) for k, old in target.entries.items()}
         target.rest = value if target.rest is None else join(target.rest, value)
     elif certain:
@@ -66,7 +75,7 @@ def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Valu
     elif known in target.entries:
         target.entries[known] = join(target.entries[known], value)
     else:
-        target.entries[known] = value
+        target.entries[known] = _perhaps(frame, value)
         target.rest = target.rest or UNKNOWN
 
 
@@ -75,7 +84,7 @@ def append(frame: Frame, node: ast.AST | None, target: Seq, value: Value) -> Non
     if certain and target.rest is None and len(target.items) < MAX_ITEMS:
         target.items.append(value)
     else:
-        loosen(target, value)
+        loosen(target, value if certain or node is None else _perhaps(frame, value))
 
 
 def loosen(target: Seq, value: Value | None = None) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import calls, generators, objects
 from jaxlint.engine.comparisons import require_hashable
 from jaxlint.engine.exceptions import INTEGER_ERROR
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import MAX_ITEMS, loosen, set_entry, touch
 from jaxlint.engine.lattice import (
     NO_KEY,
+    capped,
     constant,
     element,
     first_tracer,
@@ -32,9 +33,11 @@ from jaxlint.values import (
     Alias,
     Array,
     Class,
+    Confidence,
     Const,
     Dict,
     External,
+    Generator,
     Host,
     Indexable,
     Instance,
@@ -91,7 +94,7 @@ def set_item(frame: Frame, node: ast.Subscript, target: Value, index: Value, val
         require_hashable(frame, node, index, node.slice)
         set_entry(frame, node, target, index, value)
     elif isinstance(target, Seq):
-        _require_integer(frame, node, index)
+        _require_integer(frame, node, target, index)
         # A model's "tuple" of results may be the fresh list that the real function returns.
         certain = touch(frame, node if target.type == "list" else None, target, value)
         position, value = constant(index), storable(value, target)
@@ -111,10 +114,12 @@ def set_item(frame: Frame, node: ast.Subscript, target: Value, index: Value, val
         calls.call(method, Call(frame, node, [index, value]))
 
 
-def iterate(frame: Frame, node: ast.AST, value: Value) -> Seq:
-    """The elements that iterating over a value gives."""
+def iterate(frame: Frame, node: ast.AST, value: Value, *, lazy: bool = False) -> Seq:
+    """The elements that iterating over a value gives. A `lazy` caller advances generators."""
     value = without_none(value)
     if isinstance(value, Seq):
+        if type(value) is Generator and not lazy:
+            generators.advance(frame.run, value)
         return value
     rest: Value = UNKNOWN
     if isinstance(value, Dict):
@@ -129,7 +134,7 @@ def iterate(frame: Frame, node: ast.AST, value: Value) -> Seq:
     elif isinstance(value, Instance):
         inner = objects.special(frame, node, value, "__iter__")
         if isinstance(inner, Seq):
-            return inner
+            return iterate(frame, node, inner, lazy=lazy)
     elif isinstance(value, Class) and "members" in value.traits:
         return frame.seq("iter", list(value.traits["members"]))
     elif isinstance(value, Const) and isinstance(value.value, str) and len(value.value) < MAX_ITEMS:
@@ -147,21 +152,25 @@ def _as_iterator(items: Seq) -> Seq:
     return Seq("iter", items.items, items.rest, items.born)
 
 
-def _require_integer(frame: Frame, node: ast.AST, index: Value) -> None:
+def _require_integer(frame: Frame, node: ast.AST, sequence: Seq, index: Value) -> None:
     for part in index.parts if isinstance(index, Slice) else (index,):
         tracer = first_tracer(part, ABSTRACT) if isinstance(part, Tracer) else None
         if tracer is not None:
+            tracer = capped(tracer, Confidence.LATENT) if sequence.guessed else tracer
             frame.need(node, tracer, Use.LIST_INDEX, getattr(node, "slice", None), INTEGER_ERROR)
 
 
 def _sequence_item(frame: Frame, node: ast.AST, value: Seq, index: Value) -> Value:
-    _require_integer(frame, node, index)
+    _require_integer(frame, node, value, index)
     if isinstance(index, Slice):
         bounds = [constant(part, NO_KEY) for part in index.parts]
         exact = all(bound is None or isinstance(bound, int) for bound in bounds) and bounds[2] != 0
         if exact and value.rest is None:
-            return frame.seq(value.type, value.items[slice(*bounds)])
-        return frame.seq(value.type, [], element(value))
+            part = frame.seq(value.type, value.items[slice(*bounds)])
+        else:
+            part = frame.seq(value.type, [], element(value))
+        part.guessed = value.guessed
+        return part
     position = constant(index)
     if value.rest is None and isinstance(position, int):
         in_range = -len(value.items) <= position < len(value.items)

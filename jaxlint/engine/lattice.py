@@ -15,6 +15,7 @@ from jaxlint.values import (
     Dict,
     External,
     Function,
+    Generator,
     Host,
     Imported,
     Instance,
@@ -89,10 +90,10 @@ def host_type(value: Value | None) -> str | None:
 
 def host_result(type: str, operands: Iterable[Value], varies: bool = False) -> Host:
     """A Python scalar computed from others."""
-    measured = all(
-        isinstance(v, (Const, Tracer)) or (isinstance(v, Host) and v.measured) for v in operands
-    )
-    return Host(type, varies, measured)
+    variable = [v for v in operands if not isinstance(v, Const)]
+    measured = all(isinstance(v, Tracer) or (isinstance(v, Host) and v.measured) for v in variable)
+    shaped = bool(variable) and all(isinstance(v, Host) and v.shaped for v in variable)
+    return Host(type, varies, measured, shaped)
 
 
 def constant(value: Value | None, default: Any = None) -> Any:
@@ -116,8 +117,13 @@ def key_of(value: Value) -> Any:
     if isinstance(value, (Class, Function, External)):
         return value
     if isinstance(value, Instance):
-        return value if "_name_" in value.fields else NO_KEY
+        return value if "_name_" in value.fields or is_sentinel(value) else NO_KEY
     return constant(value, NO_KEY)
+
+
+def is_sentinel(value: Instance) -> bool:
+    """Whether it is a plain `object()`."""
+    return isinstance(value.cls, External) and value.cls.name == "builtins.object"
 
 
 def element(value: Seq | Dict) -> Value:
@@ -251,12 +257,10 @@ def _merge(a: Value, b: Value, depth: int) -> Value | None:
         dtype = a.dtype if a.dtype == b.dtype else None
         return Array(a.numpy, dtype, join_shapes(a.shape, b.shape), a.guessed or b.guessed)
     elif isinstance(a, Seq) and isinstance(b, Seq) and a.type == b.type:
-        born = min(a.born, b.born)
-        if a.rest is None and b.rest is None and len(a.items) == len(b.items):
-            items = [join(x, y, depth + 1) for x, y in zip(a.items, b.items, strict=True)]
-            return Seq(a.type, items, None, born)
-        parts = [element(s) for s in (a, b) if s.items or s.rest is not None]
-        return Seq(a.type, [], join(parts[0], parts[-1], depth + 1), born)
+        merged = _merge_sequences(a, b, depth)
+        merged.guessed = a.guessed or b.guessed
+        steps = [step for s in (a, b) if isinstance(s, Generator) for step in s.steps]
+        return Generator(merged, steps) if steps else merged
     elif isinstance(a, Dict) and isinstance(b, Dict):
         entries = {**b.entries, **a.entries}
         for key in a.entries.keys() & b.entries.keys():
@@ -264,6 +268,15 @@ def _merge(a: Value, b: Value, depth: int) -> Value | None:
         alike = a.rest is None and b.rest is None and a.entries.keys() == b.entries.keys()
         return Dict(entries, None if alike else UNKNOWN, min(a.born, b.born))
     return None
+
+
+def _merge_sequences(a: Seq, b: Seq, depth: int) -> Seq:
+    born = min(a.born, b.born)
+    if a.rest is None and b.rest is None and len(a.items) == len(b.items):
+        items = [join(x, y, depth + 1) for x, y in zip(a.items, b.items, strict=True)]
+        return Seq(a.type, items, None, born)
+    parts = [element(s) for s in (a, b) if s.items or s.rest is not None]
+    return Seq(a.type, [], join(parts[0], parts[-1], depth + 1), born)
 
 
 def _merge_tracers(a: Tracer, b: Tracer) -> Tracer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
+from jaxlint.engine import generators
 from jaxlint.engine.assignment import assign
 from jaxlint.engine.conditions import enter_doubt, test
 from jaxlint.engine.frame import Frame, executes
@@ -24,21 +25,27 @@ def unrolled(items: Seq) -> list[Value] | None:
 
 @executes(ast.For, ast.AsyncFor)
 def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
-    source = iterate(frame, node.iter, frame.eval(node.iter))
+    source = iterate(frame, node.iter, frame.eval(node.iter), lazy=True)
     # Outside a trace, a root that has spent its allowance no longer tells the steps apart.
     frugal = frame.run.context.trace is None and frame.run.allowance <= 0 and len(source.items) > 2
     items = None if frugal else unrolled(source)
 
     def step(item: Value) -> bool:
+        generators.advance(frame.run, source, 1)
         assign(frame, node.target, item)
         return _body(frame, node)
 
     def steps() -> bool:
+        result = frame.result
         if items is None:
-            return _summarise(frame, lambda: step(element(source)))
-        if len(items) > 2:
-            frame.run.context = frame.run.context._replace(repeated=True)
-        return all(step(item) for item in items)
+            ends = _summarise(frame, lambda: step(element(source)))
+        else:
+            if len(items) > 2:
+                frame.run.context = frame.run.context._replace(repeated=True)
+            ends = all(step(item) for item in items)
+        if ends and not frame.breaks and frame.result is result:
+            generators.advance(frame.run, source)
+        return ends
 
     return _loop(frame, node, steps)
 

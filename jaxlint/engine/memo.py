@@ -117,11 +117,19 @@ def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[ob
         elif isinstance(v, Const):
             keys.append((type(v.value), v.value, v.varies))
         elif isinstance(v, Host):
-            keys.append((type(v), v.kind if isinstance(v, DType) else v.type, v.measured, v.varies))
+            keys.append(
+                (
+                    type(v),
+                    v.kind if isinstance(v, DType) else v.type,
+                    v.measured,
+                    v.shaped,
+                    v.varies,
+                )
+            )
         elif isinstance(v, Array):
             keys.append((v.numpy, v.dtype, v.shape, v.guessed, v.constructed))
         elif isinstance(v, Seq) and v.type == "tuple":
-            keys.append((v.rest is None, _sorts(v.members, run, tracers)))
+            keys.append((v.rest is None, v.guessed, _sorts(v.members, run, tracers)))
         elif isinstance(v, (Instance, Seq, Dict)):
             tracers += tracers_in(v)
             keys.append((v, run.writes, run.context.trace))

@@ -5,11 +5,14 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+from collections.abc import Container, Iterable
 
+from jaxlint.engine import patches
 from jaxlint.engine.frame import Frame
 from jaxlint.engine.heap import loosen, put
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.state import MAX_INDIRECT, Run
+from jaxlint.engine.state import ASIDE_CALLS, MAX_INDIRECT, Run
+from jaxlint.project.import_effects import ANY_NAME, Statement
 from jaxlint.values import (
     STR,
     UNKNOWN,
@@ -81,7 +84,10 @@ def bind_imports(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
         else:
             module = alias.name if alias.asname else alias.name.partition(".")[0]
             name, value = alias.asname or module, Imported(scope.module.path, module, 0, None)
-        scope.vars[name] = value
+        if scope.redirects is not None and name in scope.redirects:
+            bind(frame, node, name, _load(frame.run, value))
+        else:
+            scope.vars[name] = value
 
 
 def resolve_imports(run: Run, variables: dict[str, Value], before: dict[str, Value]) -> None:
@@ -137,8 +143,46 @@ def global_name(run: Run, module: Module, name: str) -> Value | None:
     if name not in module.done:
         module.done.add(name)
         _evaluate(run, module, name)
+        if run.patches:
+            apply_patches(run, module)
     value = scope.vars.get(name)
     return lookup(run, scope, name) if isinstance(value, Imported) else value
+
+
+def apply_effects(run: Run, restored: Container[str]) -> None:
+    """Prepare for what other modules do. A patch of a `restored` name keeps its meaning."""
+    for module, name in run.effects.patches:
+        if os.path.isabs(module):
+            run.patches.setdefault(module, []).append(name)
+        elif module and f"{module}.{name}" not in restored:
+            run.members[run.library.lookup(run, module), name] = UNKNOWN
+    run_statements(run, run.effects.settings)
+
+
+def apply_patches(run: Run, module: Module) -> None:
+    """Forget the patched names of a module that have been evaluated."""
+    pending = run.patches.get(module.path, [])
+    for patch in list(pending):
+        name, _, member = patch.partition(".")
+        if name == ANY_NAME:
+            patches.forget(module.scope.vars, name)
+        elif patch in pending and name in module.scope.vars:
+            pending.remove(patch)
+            run.summaries.clear()
+            if member:
+                patches.forget_member(lookup(run, module.scope, name), member)
+            else:
+                patches.forget(module.scope.vars, name)
+
+
+def run_statements(run: Run, statements: Iterable[Statement]) -> None:
+    """Run top-level statements of other modules, each on a budget of its own."""
+    for path, row in statements:
+        frame = Frame(run, module_at(run, path).scope)
+        spare, run.spare_calls = run.spare_calls, ASIDE_CALLS
+        with run.aside(0, LAZY_BUDGET):
+            frame.execute(s for s in run.project.source(path).tree.body if s.lineno == row)
+        run.spare_calls = spare
 
 
 def _evaluate(run: Run, module: Module, name: str) -> None:

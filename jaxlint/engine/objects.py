@@ -8,7 +8,7 @@ from jaxlint.engine import calls
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.heap import put
 from jaxlint.engine.lattice import join_all, unknown_from
-from jaxlint.engine.modules import lookup, module_attribute
+from jaxlint.engine.modules import global_name, lookup, module_attribute
 from jaxlint.values import (
     STR,
     UNKNOWN,
@@ -201,7 +201,12 @@ def set_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value: 
         put(frame, None if managed else node, target, target.fields, name, value)
     elif isinstance(target, (Class, Function)):
         put(frame, node, target, target.attributes, name, value)
+    elif isinstance(target, External):
+        frame.run.members[target, name] = value
+        frame.run.summaries.clear()
     elif isinstance(target, Module):
+        # Its own definition must not come later, when the name is first looked up.
+        global_name(frame.run, target, name)
         put(frame, node, target.scope, target.scope.vars, name, value)
     elif isinstance(target, Wrap):
         target.attributes[name] = value
@@ -292,8 +297,14 @@ def _overrides(frame: Frame, cls: Class | External, name: str) -> Value:
 
 
 def _linearise(cls: Class) -> list[Value]:
-    """The method resolution order: depth first, keeping the last place of a repeated base."""
+    """The method resolution order, by C3. The ancestors of an outside base cannot be seen."""
+    lines = [list(base.mro) if isinstance(base, Class) else [base] for base in cls.bases]
+    lines.append(list(cls.bases))
     order: list[Value] = [cls]
-    for base in cls.bases:
-        order += base.mro if isinstance(base, Class) else [base]
-    return list(reversed(dict.fromkeys(reversed(order))))
+    while lines := [line for line in lines if line]:
+        heads = [line[0] for line in lines]
+        # Unknown bases all look alike, and so may seem to be in conflict.
+        head = next((h for h in heads if not any(h in line[1:] for line in lines)), heads[0])
+        order.append(head)
+        lines = [[base for base in line if base is not head] for line in lines]
+    return order

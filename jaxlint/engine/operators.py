@@ -66,6 +66,10 @@ def binary(frame: Frame, node: ast.AST, op: ast.operator, left: Value, right: Va
     if isinstance(left, Instance) or isinstance(right, Instance):
         return _overloaded(frame, node, op, left, right)
     if isinstance(left, Seq) or isinstance(right, Seq):
+        sequence, other = (left, right) if isinstance(left, Seq) else (right, left)
+        if getattr(sequence, "guessed", False) and isinstance(other, (Tracer, Array)):
+            # Arithmetic with an array shows that the annotation was loose.
+            return unknown_from((left, right))
         combined = _sequence_operator(frame, node, op, left, right)
         if combined is not None:
             return combined

@@ -30,6 +30,9 @@ class Library(Protocol):
     def lookup(self, run: Run, name: str) -> Value:
         """The value of a dotted name outside the project."""
 
+    def exception(self, name: str) -> External:
+        """The class of an exception that an event names."""
+
     def member(self, base: External, name: str) -> External | None:
         """A modelled method of an outside class."""
 

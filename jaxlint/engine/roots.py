@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import calls, generators, objects
 from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.modules import module_at
+from jaxlint.engine.modules import apply_patches, module_at
 from jaxlint.engine.state import Context, Lead, OutOfBudget, Run
-from jaxlint.project.nodes import Def, is_main_guard, nested_statements
+from jaxlint.project.nodes import Def, is_main_guard, last_name, nested_statements
 from jaxlint.project.source import Source
 from jaxlint.values import (
     UNKNOWN,
@@ -38,6 +38,7 @@ MAX_SEARCHES = 100
 DEEP, TOP_LEVEL, SHALLOW = 150, 60, 3
 # How many calls a root follows behind undecided tests inside a trace: at least, and at most.
 HEDGED_CALLS, MAX_HEDGED_CALLS = 6, 60
+_EXPECTED_FAILURES = ("xfail", "expectedFailure")
 
 
 class Mishap(NamedTuple):
@@ -92,6 +93,7 @@ class Roots:
             allowance = DEEP if is_main_guard(statement) else max(allowance, 0)
             self.attempt(statement, "", "", allowance, self.frame.execute, (statement,))
             allowance, self.run.settled = self.run.allowance, self.run.clock
+        self.attempt(self.source.tree, "", "", 0, apply_patches, self.run, module)
 
     def functions(self) -> None:
         """Run the functions that may reach a transform, callers before those that they call."""
@@ -194,7 +196,9 @@ class Roots:
         if not _required(candidate):
             # It can be called as it stands, as `main` is.
             args, kwargs, rest, more = [], {}, None, None
-        calls.call(callee, Call(frame, node, args, kwargs, rest, more))
+        if any(last_name(getattr(d, "func", d)) in _EXPECTED_FAILURES for d in node.decorator_list):
+            run.context = run.context._replace(catching=frozenset({"Exception"}))
+        generators.advance(run, calls.call(callee, Call(frame, node, args, kwargs, rest, more)))
 
     def _lead(self, candidate: Candidate) -> Lead:
         value = candidate.value

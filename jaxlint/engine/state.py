@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxlint.config import Version
 from jaxlint.events import Activation, Event, Facts
+from jaxlint.project.import_effects import Effects
 from jaxlint.project.project import Project
 from jaxlint.values import (
     Class,
@@ -90,6 +91,9 @@ class Run:
         self.library = library
         self.jax_version = jax_version
         self.facts = facts
+        self.effects = Effects()
+        # The names that other modules patch and that have not been evaluated yet, by path.
+        self.patches: dict[str, list[str]] = {}
         self.context = Context()
         self.modules: dict[str, Module] = {}
         # What the library has said of each module's members.
@@ -120,6 +124,8 @@ class Run:
         self.oldest_write = EPOCH
         # Whether a tracer has got out of its trace.
         self.leaked = False
+        # Whether the events of some generator have been set aside.
+        self.has_generators = False
         self.memo: dict[object, Value] = {}
         self.summaries: dict[object, tuple[Value, list[Tracer]]] = {}
         # The transformed functions that this module made, each with the context that made it.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import builtins
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import calls, objects, suppression
 from jaxlint.engine.assignment import assign
 from jaxlint.engine.comparisons import compare
 from jaxlint.engine.conditions import branch, test, truth
+from jaxlint.engine.exceptions import ancestors
 from jaxlint.engine.expressions import extend, make_function
 from jaxlint.engine.frame import Call, Frame, executes
 from jaxlint.engine.heap import loosen, touch
@@ -17,7 +18,7 @@ from jaxlint.engine.lattice import join, join_vars, key_of
 from jaxlint.engine.modules import bind, bind_imports, resolve_imports
 from jaxlint.engine.narrowing import narrow
 from jaxlint.engine.operators import binary
-from jaxlint.project.nodes import is_main_guard, last_name
+from jaxlint.project.nodes import is_main_guard, last_name, may_leave
 from jaxlint.values import (
     FALSE,
     NONE,
@@ -180,8 +181,10 @@ def _managed(frame: Frame, items: list[ast.withitem], body: list[ast.stmt]) -> b
 
     manager = frame.eval(item.context_expr)
     if isinstance(manager, Instance):
-        block(objects.special(frame, item.context_expr, manager, "__enter__"))
-        objects.special(frame, item.context_expr, manager, "__exit__", UNKNOWN, UNKNOWN, UNKNOWN)
+        entered = objects.special(frame, item.context_expr, manager, "__enter__")
+        start = len(run.events)
+        block(entered)
+        goes_on = suppression.leave(frame, item.context_expr, manager, start) or goes_on
     else:
         run.library.manage(frame, item.context_expr, manager, block)
     run.context = before._replace(
@@ -194,12 +197,17 @@ def _managed(frame: Frame, items: list[ast.withitem], body: list[ast.stmt]) -> b
 def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     run, scope = frame.run, frame.scope
     before, start, caught = run.context, scope.vars.copy(), run.caught
-    handlers = [h for h in node.handlers if not isinstance(h.body[-1], ast.Raise)]
+    handlers = [h for h in node.handlers if not isinstance(h.body[-1], ast.Raise) or may_leave(h)]
     names = frozenset().union(*(_caught_names(frame, handler.type) for handler in handlers))
     for handler in node.handlers:
         # Whoever turns one of JAX's own errors into another has foreseen the tracer.
         if handler not in handlers:
-            names |= {n for n in _caught_names(frame, handler.type) if not hasattr(builtins, n)}
+            foreseen = _caught_names(frame, handler.type)
+            if not _raises_what_is_caught(frame, handler):
+                foreseen = {name for name in foreseen if not hasattr(builtins, name)}
+            names |= foreseen
+    if node.finalbody and isinstance(node.finalbody[-1], (ast.Return, ast.Break, ast.Continue)):
+        names |= {"Exception"}
     run.context = before._replace(catching=before.catching | names)
     result, run.surely_caught = frame.result, None
     goes_on = frame.execute(node.body)
@@ -228,6 +236,17 @@ def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         run.context = before
     scope.vars = start if after is None else after
     return frame.execute(node.finalbody) and after is not None
+
+
+def _raises_what_is_caught(frame: Frame, handler: ast.ExceptHandler) -> bool:
+    """Whether a handler ends by raising another exception, which an outer one swallows."""
+    raised = getattr(handler.body[-1], "exc", None)
+    if raised is None or not frame.run.context.catching:
+        return False
+    kind = frame.eval(getattr(raised, "func", raised))
+    lineage = kind.mro if isinstance(kind, Class) else [kind]
+    names = (ancestors(name) for base in lineage for name in exception_names(base))
+    return not all(map(frame.run.context.catching.isdisjoint, names))
 
 
 def _only_imports_known_modules(frame: Frame, body: list[ast.stmt]) -> bool:

@@ -11,7 +11,8 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Span, Step
-from jaxlint.fixes import precedence, scopes, spelling, steps, syntax
+from jaxlint.fixes import precedence, releases, scopes, spelling, steps, syntax
+from jaxlint.models import tables
 
 if TYPE_CHECKING:
     from jaxlint.events import Event
@@ -118,6 +119,10 @@ class Plan:
             if scopes.bindings(word, at):
                 raise Decline
             return word
+        if releases.is_missing(self.evidence, dotted):
+            raise Decline
+        if objection := releases.objection(self.evidence, dotted, tables.first_release(dotted)):
+            self.doubt(objection)
         text, imports = spelling.spell(dotted, at)
         for statement in imports:
             self.step(steps.IMPORT, at, statement)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 from jaxlint.events import Event, Removal, RemovedName
-from jaxlint.fixes import scopes, steps, syntax
+from jaxlint.fixes import releases, scopes, steps, syntax
 from jaxlint.fixes.planning import Decline, Plan, Same
 from jaxlint.models import tables
+from jaxlint.project.nodes import Def, last_name
 from jaxlint.values import Tracer
 
 UPDATES = {"update": "set", "add": "add", "mul": "multiply", "min": "min", "max": "max"}
 INDEX = "jax.ops.index"
+WIDER_TYPES = ("jax.Array", "jax.sharding.Sharding")
 # What takes the place of a constant, or of a call with these arguments. `{jnp}` is `jax.numpy`.
 CONSTANTS = {"jax.numpy.NINF": "-{jnp}.inf", "jax.numpy.NZERO": "-0.0", "jax.numpy.PZERO": "0.0"}
 CALLS = {
@@ -36,15 +39,21 @@ def repair(event: Event, plan: Plan) -> None:
         # A bare name is repaired with the import that binds it.
         raise Decline
     short = removal.name.rpartition("(")[2].removesuffix("=)")
-    plan.message = f"replace `{short}`" + f" with `{removal.replacement}`" * bool(
-        removal.replacement
-    )
+    new = removal.replacement and _replacement(plan, removal)
+    plan.message = f"replace `{short}`" + f" with `{new}`" * bool(new)
 
 
 def _replacement(plan: Plan, removal: Removal) -> str:
+    """The new name, if the project's JAX has it. It is doubted if an admitted release lacks it."""
     version = plan.evidence.jax_version
-    if not removal.replacement or (version is not None and (*version, 0, 0)[:3] < removal.since):
+    lacks = version is not None and (*version, 0, 0)[:3] < removal.since
+    may_lack = releases.objection(plan.evidence, removal.replacement, removal.since)
+    if (lacks or may_lack) and removal.replacement.startswith("jax.tree."):
+        return removal.replacement.replace("jax.tree.", "jax.tree_util.tree_")
+    if not removal.replacement or lacks:
         raise Decline
+    if may_lack:
+        plan.doubt(may_lack)
     return removal.replacement
 
 
@@ -62,6 +71,9 @@ def _use(plan: Plan, node: ast.expr, removal: Removal) -> None:
     name, call = removal.name, syntax.parent(node)
     if scopes.dotted(node) != name or not isinstance(getattr(node, "ctx", None), ast.Load):
         raise Decline
+    if name.endswith("KeyArray") and _test_for_key(plan, call):
+        return
+    _doubt_wider_type(plan, removal, [node])
     if removal.replacement:
         plan.replace(node, plan.name(_replacement(plan, removal), node))
     elif name == INDEX:
@@ -77,6 +89,38 @@ def _use(plan: Plan, node: ast.expr, removal: Removal) -> None:
         plan.replace(call, _filled(plan, CALLS[name][1], node, call.args))
     else:
         raise Decline
+
+
+def _test_for_key(plan: Plan, call: ast.AST) -> bool:
+    """Rewrite `isinstance(name, KeyArray)`. A key is now an array with a dtype of its own."""
+    if not isinstance(call, ast.Call) or getattr(call.func, "id", "") != "isinstance":
+        return False
+    if len(call.args) != 2 or not isinstance(subject := call.args[0], ast.Name):
+        return False
+    array, is_subtype, key = (
+        plan.name(f"jax.{name}", call) for name in ("Array", "dtypes.issubdtype", "dtypes.prng_key")
+    )
+    is_array = f"isinstance({subject.id}, {array})"
+    plan.replace(call, f"{is_array} and {is_subtype}({subject.id}.dtype, {key})")
+    return True
+
+
+def _doubt_wider_type(plan: Plan, removal: Removal, uses: Iterable[ast.AST]) -> None:
+    """These types matched only some of what their replacement does, which a program can tell."""
+    if removal.replacement in WIDER_TYPES and not all(map(_is_annotation, uses)):
+        plan.doubt(f"`{removal.replacement}` matches more values than `{removal.name}` did")
+
+
+def _is_annotation(node: ast.AST) -> bool:
+    parent = syntax.parent(node)
+    if node in (getattr(parent, "annotation", None), getattr(parent, "returns", None)):
+        # A dispatcher such as `singledispatch` reads the annotations of what it decorates.
+        function = parent if isinstance(parent, Def) else scopes.function_of(node)
+        decorators = getattr(function, "decorator_list", ())
+        return not any(last_name(d) in ("register", "dispatch") for d in decorators)
+    return isinstance(parent, ast.Subscript | ast.Tuple | ast.List | ast.BinOp) and _is_annotation(
+        parent
+    )
 
 
 def _filled(plan: Plan, template: str, at: ast.AST, arguments: list[ast.expr]) -> str:
@@ -115,9 +159,17 @@ def _import(plan: Plan, statement: ast.stmt) -> None:
     for alias in statement.names:
         full = scopes.imported(alias) if isinstance(statement, ast.ImportFrom) else alias.name
         removal = _removal(full)
-        if removal is None:
+        if removal is None and f"import {getattr(statement, 'module', full)}" in tables.removals():
+            if isinstance(statement, ast.ImportFrom):
+                raise Decline
+            # The module has become an attribute of its package.
+            package, _, word = full.rpartition(".")
+            as_attribute = f"from {package} import {word} as {alias.asname}"
+            added.append(as_attribute if alias.asname else f"import {package}")
+        elif removal is None:
             kept.append(alias)
         elif removal.replacement:
+            _doubt_wider_type(plan, removal, scopes.reads(scopes.bound_name(alias), alias))
             new = _replacement(plan, removal) + full.removeprefix(removal.name)
             added.append(_moved(statement, alias, new))
         else:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from jaxlint.engine import usage
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import tracers_in, unknown_from
-from jaxlint.models import shapes
-from jaxlint.models.registry import external, load
+from jaxlint.models import removed, shapes
+from jaxlint.models.registry import external, load, words
 from jaxlint.models.tables import jax_function
 from jaxlint.values import (
     BOOL,
@@ -22,6 +23,7 @@ from jaxlint.values import (
     Const,
     DType,
     Host,
+    Instance,
     Native,
     Operation,
     Origin,
@@ -38,6 +40,13 @@ from jaxlint.values import (
 _NO_SOURCES: frozenset[Origin] = frozenset()
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Invert)
 _SPECIAL_METHODS = frozenset({"item", "tolist", "block_until_ready", "tobytes"})
+_MEASURES = frozenset({"shape", "ndim", "size", "dtype", "itemsize", "nbytes"})
+# All that an array or its tracer has, besides the probed methods.
+_ATTRIBUTES = (
+    _SPECIAL_METHODS
+    | _MEASURES
+    | words("T mT at real imag flat sharding device devices aval weak_type __class__ __len__")
+)
 
 
 def derive(
@@ -96,7 +105,7 @@ def derive(
             sources = sources if tracer.sources <= sources else sources | tracer.sources
             origin = tracer.op if origin is None or (origin.static and tracer.op) else origin
             confidence = max(confidence, tracer.confidence)
-    if not differentiable:
+    if not differentiable or dtype in ("bool", "int"):
         kinds &= ~DIFFERENTIATED
     if context.staging:
         kinds |= STAGED
@@ -138,6 +147,8 @@ def operate(frame: Frame, node: ast.AST, op: ast.AST, operands: list[Value]) -> 
 
 def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> Value:
     shape = value.shape
+    if isinstance(value, Tracer) and value.opaque and _is_record(frame, node):
+        return _dict_method(value, name)
     if name == "shape":
         if shape is None:
             return Seq("tuple", [], SIZE)
@@ -147,6 +158,8 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
         return SIZE if number is None else Const(number)
     if name == "dtype":
         return DType(value.dtype)
+    if name in ("device_buffer", "device_buffers") and not getattr(value, "numpy", False):
+        removed.check_member(frame, node, value, name)
     if name in ("itemsize", "nbytes"):
         return INT
     numpy = isinstance(value, Array) and value.numpy
@@ -167,11 +180,25 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
     if name == "copy" and isinstance(value, Tracer) and value.opaque:
         return Native(lambda call: value.like(value.dtype, value.shape, opaque=True))
     load("jax")
+    if name == "device" and not (isinstance(value, Tracer) and value.opaque):
+        return Instance(external("jax.Array.device"), {"array": value}, frame.run.clock)
     if name in _SPECIAL_METHODS or jax_function(f"jax.Array.{name}") is not None:
         return Partial(external(f"jax.Array.{name}"), [value], {}, "method")
     if isinstance(value, Tracer) and value.opaque:
         return _dict_method(value, name)
     return unknown_from([value])
+
+
+def _is_record(frame: Frame, node: ast.AST) -> bool:
+    """Whether the variable that an attribute is read from also has one that arrays lack."""
+    variable = getattr(getattr(node, "value", None), "id", None)
+    if frame.function is None or variable is None or getattr(node, "attr", "") in _MEASURES:
+        return False
+    load("jax")
+    return any(
+        name not in _ATTRIBUTES and jax_function(f"jax.Array.{name}") is None
+        for name in usage.attributes(frame.function, variable)
+    )
 
 
 def _dict_method(tree: Tracer, name: str) -> Value:
@@ -187,9 +214,11 @@ def _dict_method(tree: Tracer, name: str) -> Value:
 def _operator_dtype(op: ast.AST, operands: list[Value]) -> str | None:
     if isinstance(op, ast.Div):
         return "float"
+    if isinstance(op, (ast.LShift, ast.RShift)):
+        return "int"
     dtype = shapes.promoted(operands)
-    if dtype is None and isinstance(op, _BITWISE):
-        # Whatever is combined bitwise with a mask is a mask.
+    if dtype is None and isinstance(op, (ast.BitAnd, ast.BitOr)):
+        # Whatever is combined logically with a mask is a mask.
         return "bool" if any(shapes.dtype_of(v) == "bool" for v in operands) else None
     if dtype == "bool" and not isinstance(op, (*_BITWISE, ast.Mult, ast.Add)):
         return None

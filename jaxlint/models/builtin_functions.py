@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine import calls, objects
+from jaxlint.engine import calls, generators, objects
 from jaxlint.engine.comparisons import compare, require_hashable
 from jaxlint.engine.conditions import as_array, truth
 from jaxlint.engine.exceptions import BOOL_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
@@ -29,7 +29,7 @@ from jaxlint.engine.loops import unrolled
 from jaxlint.engine.operators import binary, unary
 from jaxlint.events import HostEffect, Use
 from jaxlint.models.arrays import derive
-from jaxlint.models.registry import model, under
+from jaxlint.models.registry import LAZY, made, model, under
 from jaxlint.values import (
     ABSTRACT,
     BOOL,
@@ -41,6 +41,7 @@ from jaxlint.values import (
     Array,
     Const,
     Dict,
+    Generator,
     Host,
     Instance,
     Seq,
@@ -224,21 +225,27 @@ def _ordered(call: Call) -> Value:
     if tracer is not None and is_none(key):
         return tracer.like(tracer.dtype)
     extreme = join_all(items)
-    return Host(extreme.type, measured=extreme.measured) if isinstance(extreme, Host) else extreme
+    return (
+        Host(extreme.type, False, extreme.measured, extreme.shaped)
+        if isinstance(extreme, Host)
+        else extreme
+    )
 
 
 @model("builtins.any", "builtins.all")
 def _quantifier(call: Call) -> Value:
     first = call.arg(0)
-    source = iterate(call.frame, call.node, first)
+    source = iterate(call.frame, call.node, first, lazy=True)
     decisive = call.name == "builtins.any"
     undecided = source.rest is not None
     items = source.members
     for item in items:
+        generators.advance(call.frame.run, source, 1)
         outcome = truth(call.frame, call.node, item, callee=call.name)
         if outcome is decisive and source.rest is None:
             return Const(decisive)
         undecided = undecided or outcome is None
+    generators.advance(call.frame.run, source)
     if not undecided:
         return Const(not decisive)
     vague = [item for item in items if isinstance(item, Unknown)]
@@ -251,7 +258,9 @@ def _quantifier(call: Call) -> Value:
 @model(*under("builtins", "list tuple set frozenset iter reversed"))
 def _collect(call: Call) -> Value:
     kind = call.word
-    source = iterate(call.frame, call.node, call.get(0) or Seq("tuple", []))
+    source = iterate(call.frame, call.node, call.get(0) or Seq("tuple", []), lazy=kind == "iter")
+    if kind == "iter" and isinstance(source, Generator):
+        return source
     items = source.items[::-1] if kind == "reversed" else list(source.items)
     kind = "iter" if kind == "reversed" else kind
     result = call.frame.seq(kind, items, source.rest)
@@ -268,6 +277,7 @@ def _next(call: Call) -> Value:
         return objects.special(call.frame, call.node, source, "__next__")
     if not isinstance(source, Seq):
         return UNKNOWN
+    generators.advance(call.frame.run, source, 1)
     if source.items and touch(call.frame, None, source):
         return source.items.pop(0)
     found = [element(source)] if source.items or source.rest else []
@@ -276,23 +286,28 @@ def _next(call: Call) -> Value:
 
 @model("builtins.enumerate")
 def _enumerate(call: Call) -> Value:
-    source = iterate(call.frame, call.node, call.arg(0))
+    source = iterate(call.frame, call.node, call.arg(0), lazy=True)
     start = constant(call.get(1, "start") or Const(0))
     if source.rest is not None or not isinstance(start, int):
-        return call.frame.seq("iter", [], Seq("tuple", [COUNTER, element(source)]))
-    pairs: list[Value] = [Seq("tuple", [Const(i), v]) for i, v in enumerate(source.items, start)]
-    return call.frame.seq("iter", pairs)
+        pairs = call.frame.seq("iter", [], Seq("tuple", [COUNTER, element(source)]))
+    else:
+        numbered = enumerate(source.items, start)
+        pairs = call.frame.seq("iter", [Seq("tuple", [Const(i), v]) for i, v in numbered])
+    return generators.driven_by(source, pairs)
 
 
 @model("builtins.zip")
 def zip_(call: Call) -> Seq:
-    sources = [iterate(call.frame, call.node, value) for value in call.args]
+    sources = [iterate(call.frame, call.node, value, lazy=True) for value in call.args]
+    lengths = [len(source.items) for source in sources if source.rest is None]
+    for source in sources:
+        is_shortest = not lengths or (source.rest is None and len(source.items) == min(lengths))
+        generators.advance(call.frame.run, source, None if is_shortest else min(lengths))
     if call.rest is not None:
         columns = iterate(call.frame, call.node, call.rest)
         if sources or columns.rest is not None:
             return call.frame.seq("iter", [], UNKNOWN)
         return call.frame.seq("iter", [Seq("tuple", [], item) for item in columns.items])
-    lengths = [len(source.items) for source in sources if source.rest is None]
     if not lengths:
         return call.frame.seq("iter", [], Seq("tuple", [element(source) for source in sources]))
     rows = range(min(lengths))
@@ -305,15 +320,21 @@ def zip_(call: Call) -> Seq:
 def _map(call: Call) -> Value:
     rows = zip_(call.with_args(call.args[1:]))
 
+    marks = [len(call.frame.run.events)]
+
     def apply(row: Value) -> Value:
         if not isinstance(row, Seq) or row.rest is not None:
             return UNKNOWN
-        return calls.call(call.arg(0), call.plain(*row.items))
+        result = calls.call(call.arg(0), call.plain(*row.items))
+        marks.append(len(call.frame.run.events))
+        return result
 
     items = unrolled(rows)
     if items is None:
-        return call.frame.seq("iter", [], apply(element(rows)))
-    return call.frame.seq("iter", [apply(row) for row in items])
+        results = call.frame.seq("iter", [], apply(element(rows)))
+    else:
+        results = call.frame.seq("iter", [apply(row) for row in items])
+    return generators.defer(call.frame.run, results, marks)
 
 
 @model("builtins.filter")
@@ -321,10 +342,10 @@ def _filter(call: Call) -> Value:
     source = iterate(call.frame, call.node, call.arg(1))
     if not source.items and source.rest is None:
         return source
-    item = element(source)
+    item, marks = element(source), [len(call.frame.run.events)]
     verdict = item if is_none(call.get(0)) else calls.call(call.arg(0), call.plain(item))
     truth(call.frame, call.node, verdict, callee=call.name)
-    return call.frame.seq("iter", [], UNKNOWN)
+    return generators.defer(call.frame.run, call.frame.seq("iter", [], UNKNOWN), marks)
 
 
 @model("builtins.dict", "collections.OrderedDict")
@@ -355,3 +376,11 @@ def _slice(call: Call) -> Value:
 def _hash(call: Call) -> Value:
     require_hashable(call.frame, call.node, call.arg(0), call.operand(0))
     return INT
+
+
+@model("builtins.object")
+def _object(call: Call) -> Value:
+    return made(call, call.name)
+
+
+LAZY.update(under("builtins", "any all enumerate iter map next zip isinstance callable"))

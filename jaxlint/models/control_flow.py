@@ -9,7 +9,7 @@ from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import first_tracer, join_all
 from jaxlint.events import Use
 from jaxlint.models.arrays import derive, result_of
-from jaxlint.models.crossing import call_wrap, make_wrap, trace_body
+from jaxlint.models.crossing import call_wrap, cross, make_wrap, trace_body
 from jaxlint.models.registry import MODULES, model, under
 from jaxlint.models.roles import TRANSFORMS, Role, Transform, always, by_position
 from jaxlint.models.shapes import dtype_of
@@ -22,6 +22,7 @@ from jaxlint.values import (
     STAGED,
     UNKNOWN,
     Array,
+    Confidence,
     Function,
     Partial,
     Seq,
@@ -41,6 +42,11 @@ MODULES.add("jax.experimental.ode")
 
 def _row(call: Call, tree: Value) -> Value:
     """One slice of every leaf."""
+    if isinstance(tree, Seq) and tree.guessed and tree.rest is not None:
+        # What is annotated as a list and then scanned is as likely a stacked array.
+        return UNKNOWN
+    if isinstance(tree, Seq) and tree.rest is None and tree.type in ("tuple", "list"):
+        return call.frame.seq(tree.type, [_row(call, item) for item in tree.items])
 
     def cut(leaf: Value, path: str) -> Value:
         if isinstance(leaf, (Tracer, Array)):
@@ -176,7 +182,11 @@ def _apply_along_axis(call: Call) -> Value:
     array = call.arg(2, "arr")
     shape = getattr(array, "shape", None)
     if shape is None or len(shape) > 1:
-        trace_body(call, call.arg(0, "func1d"), _reshaped(call, array), *call.args[3:])
+        # On a vector it calls the function as it is.
+        wrap = make_wrap(call, call.name, call.arg(0, "func1d"), {})
+        wrap.calls += 1
+        sure = Confidence.LATENT if shape is None else Confidence.OBSERVED
+        cross(wrap, call.plain(_reshaped(call, array), *call.args[3:]), sure)
     return result_of(call)
 
 

@@ -8,6 +8,7 @@ from jaxlint.engine.lattice import constant, is_none
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models import hints, statics
 from jaxlint.models.roles import (
+    WHOLE,
     AssumedCall,
     Role,
     Transform,
@@ -15,9 +16,11 @@ from jaxlint.models.roles import (
 from jaxlint.models.shapes import dtype_of
 from jaxlint.models.signatures import parameter
 from jaxlint.models.tracing import lift
-from jaxlint.models.trees import map_tree
+from jaxlint.models.trees import Mapper
 from jaxlint.values import (
     DIFFERENTIATED,
+    REPLICATED,
+    STAGED,
     UNKNOWN,
     UNSUPPLIED,
     Array,
@@ -94,6 +97,8 @@ class Entry:
         frame = self._call.frame
         if is_none(axes):
             return UNKNOWN if value is UNSUPPLIED else value
+        if axes is WHOLE:
+            return self._traced(argument, value, role, None, False, REPLICATED)
         if isinstance(axis := constant(axes), int):
             return self._traced(argument, value, role, axis, False)
         if (
@@ -123,15 +128,25 @@ class Entry:
         return UNKNOWN
 
     def _traced(
-        self, argument: Argument, value: Value, role: Role, axis: int | None, unsure: bool
+        self,
+        argument: Argument,
+        value: Value,
+        role: Role,
+        axis: int | None,
+        unsure: bool,
+        kind: int = 0,
     ) -> Value:
         frame, node = self._call.frame, self._call.node
-        refused = False
+        refused, selects = False, self._transform.selects
 
         def leaf(given: Value, path: str) -> Value:
             nonlocal refused
             if isinstance(given, Tracer) and given.trace.finished:
                 frame.use_leaked(node, given)
+            if selects is not None:
+                selected = selects(self._trace.wrap, argument.position, mapper.owners)
+                if not selected:
+                    return UNKNOWN if selected is None else given
             if role is Role.ARRAYS and not isinstance(given, (Tracer, Array)):
                 return UNKNOWN if unsure or given is UNSUPPLIED else given
             if self._trace.kind == DIFFERENTIATED and dtype_of(given) in ("int", "bool"):
@@ -142,6 +157,12 @@ class Entry:
             )
             tracer = lift(self._trace, argument.name, given, whole, axis)
             if tracer is not None:
+                if kind:
+                    tracer.kinds = (
+                        kind
+                        | getattr(given, "kinds", 0)
+                        | (STAGED if frame.run.context.staging else 0)
+                    )
                 origin = next(iter(tracer.sources))
                 origin.passed = argument.value if whole else given
                 return tracer
@@ -157,7 +178,8 @@ class Entry:
                 )
             return given
 
-        return map_tree(frame, node, value, leaf)
+        mapper = Mapper(frame, node, leaf)
+        return mapper.map(value)
 
     def _refuse(
         self,
@@ -205,5 +227,6 @@ def _sureness(wrap: Wrap, argument: Argument, value: Value, culprit: Value) -> C
             Confidence.GUARDED if wrap.target and wrap.target.name[0] == "_" else Confidence.LATENT
         )
     if isinstance(culprit, Host) and isinstance(argument.value, Unknown):
-        return Confidence.OBSERVED if argument.value is UNSUPPLIED else Confidence.LATENT
+        # Only its annotation says what it is.
+        return Confidence.LATENT
     return Confidence.OBSERVED

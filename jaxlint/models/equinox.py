@@ -10,8 +10,18 @@ from jaxlint.models import derivatives, records, transforms
 from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import wrapper
 from jaxlint.models.layers import forward, require_flag, run_in_order
-from jaxlint.models.registry import BASES, MODELS, MODULES, NODES, external, made, model, under
-from jaxlint.models.roles import TRANSFORMS, Role, Transform, always, unknown_result
+from jaxlint.models.registry import (
+    BASES,
+    MODELS,
+    MODULES,
+    NODES,
+    PLAIN_RECORDS,
+    external,
+    made,
+    model,
+    under,
+)
+from jaxlint.models.roles import SOME_AXIS, TRANSFORMS, Role, Transform, always, unknown_result
 from jaxlint.models.trees import leaves, map_tree
 from jaxlint.values import (
     ABSTRACT,
@@ -40,7 +50,9 @@ _LAYERS = (
 )
 _PREDICATES = under("equinox", "is_array is_inexact_array")
 
+_IF_ARRAY = "equinox.if_array"
 MODULES.update(("equinox", "equinox.nn"))
+PLAIN_RECORDS.add(_IF_ARRAY)
 MODELS["equinox.field"] = records.field
 MODELS["equinox.Partial"] = MODELS["jax.tree_util.Partial"]
 
@@ -64,15 +76,23 @@ def _in_axes(wrap: Wrap, position: int | None) -> Value:
     return transforms.in_axes(wrap, position) if position is not None else NONE
 
 
+def _own_leaves(wrap: Wrap) -> dict[str, Value]:
+    """A filtered transform gives a module, which keeps some of its options as leaves."""
+    if wrap.transform.endswith("filter_jit"):
+        return {"_name": Const("name")}
+    if not wrap.transform.endswith("map") or "**" in wrap.options:
+        return {}
+    default = Instance(external(_IF_ARRAY), {}, 0)
+    return {f"_{name}": default for name in ("in_axes", "out_axes") if name not in wrap.options}
+
+
 for _name, _transform in {
     "filter_jit": Transform(STAGED, always(Role.ARRAYS), eager=True),
     "filter_checkpoint": Transform(STAGED, always(Role.ARRAYS)),
     "filter_make_jaxpr": Transform(STAGED, always(Role.ARRAYS), finish=unknown_result),
     "filter_eval_shape": Transform(STAGED, always(Role.ARRAYS), finish=unknown_result),
     "filter_vmap": Transform(BATCHED, always(Role.ARRAYS), axes=_in_axes),
-    "filter_pmap": Transform(
-        STAGED, always(Role.ARRAYS), axes=lambda wrap, position: transforms.SOME_AXIS
-    ),
+    "filter_pmap": Transform(STAGED, always(Role.ARRAYS), axes=lambda wrap, position: SOME_AXIS),
     "filter_grad": Transform(
         DIFFERENTIATED, derivatives.argnums_roles(Role.ARRAYS), finish=derivatives.gradient
     ),
@@ -80,7 +100,7 @@ for _name, _transform in {
         DIFFERENTIATED, derivatives.argnums_roles(Role.ARRAYS), finish=derivatives.gradient
     ),
 }.items():
-    TRANSFORMS[f"equinox.{_name}"] = _transform
+    TRANSFORMS[f"equinox.{_name}"] = _transform._replace(leaves=_own_leaves)
     MODELS[f"equinox.{_name}"] = transforms.applied if _name == "filter_eval_shape" else wrapper()
 
 

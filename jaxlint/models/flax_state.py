@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.engine import objects
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.models import records
 from jaxlint.models.layers import step_of
@@ -36,14 +37,15 @@ def _dataclass(call: Call) -> Value:
         return Native(_dataclass)
     cls = call.args[0]
     if isinstance(cls, Class):
-        records.make_record(call.frame, cls, frozen=True)
-        records.make_pytree(cls)
+        _node(call.frame, cls)
     return cls
 
 
 def _node(frame: Frame, cls: Class) -> None:
     records.make_record(frame, cls, frozen=True)
     records.make_pytree(cls)
+    if objects.class_attribute(frame, cls, "__post_init__"):
+        cls.init_fields = tuple(records.init_names(cls))
 
 
 def _state_subclass(frame: Frame, cls: Class) -> None:
@@ -53,6 +55,7 @@ def _state_subclass(frame: Frame, cls: Class) -> None:
         for name in ("step", "apply_fn", "params", "tx", "opt_state")
     }
     cls.traits["fields"] = inherited | cls.traits["fields"]
+    cls.init_fields = None
     if all("create" not in base.attributes for base in cls.mro if isinstance(base, Class)):
         cls.attributes["create"] = Descriptor(
             "classmethod", Native(lambda call: _create(call, call.arg(0)))

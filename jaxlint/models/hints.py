@@ -170,7 +170,7 @@ def _stand_in(run: Run, scope: Scope, kind: Value, depth: int) -> Value:
         return Array(False, guessed=True)
     if package == "jaxtyping":
         return _jaxtyping(name, args)
-    if origin.name in NODES:
+    if origin.name in NODES or origin.name == "jax.Ref":
         instance = Instance(origin, {}, 0)
         instance.fallback = lambda name: None
         return instance
@@ -195,11 +195,10 @@ def _stand_in(run: Run, scope: Scope, kind: Value, depth: int) -> Value:
             and len(args) > 1
             and not any(isinstance(a, Const) for a in args)
         )
-        return (
-            Seq("tuple", parts)
-            if fixed
-            else Seq(_SEQUENCES[name], [], parts[0] if parts else UNKNOWN)
-        )
+        rest = parts[0] if parts else UNKNOWN
+        sequence = Seq("tuple", parts) if fixed else Seq(_SEQUENCES[name], [], rest)
+        sequence.guessed = True
+        return sequence
     return UNKNOWN
 
 

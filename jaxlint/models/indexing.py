@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.engine import usage
 from jaxlint.engine.conditions import as_array
 from jaxlint.engine.exceptions import ARRAY_ERROR, INTEGER_ERROR, MASK_ERROR
 from jaxlint.engine.frame import Call, Frame
@@ -104,7 +105,20 @@ def store(
     elif not target.opaque or host_type(index) == "int" or isinstance(index, (Slice, Tracer, Seq)):
         fits_a_list = isinstance(index, (Const, Host, Slice))
         event.confidence = (as_array(target) if fits_a_list else target).confidence
+        if _may_be_a_reference(frame, node, target):
+            event.confidence = min(event.confidence, Confidence.LATENT)
         frame.emit(node, event, target)
+
+
+def _may_be_a_reference(frame: Frame, node: ast.Subscript, target: Tracer) -> bool:
+    """Whether an argument that could not be seen is used, or may have been made, as a `jax.Ref`."""
+    unseen = (o for o in target.sources if o.tracer is target and isinstance(o.passed, Unknown))
+    if frame.function is None or next(unseen, None) is None:
+        return False
+    paths = {frame.scope.module.path, *(a.call.path for a in frame.run.stack if a.call)}
+    return usage.dereferences(frame.function, getattr(node.value, "id", "")) or any(
+        frame.run.project.source(path).has("new_ref") for path in paths
+    )
 
 
 def _parts(node: ast.AST, index: Value) -> list[tuple[ast.AST | None, Value]]:
@@ -129,6 +143,11 @@ def _check_bounds(
             frame.need(node, gathered(tracer, part.parts), Use.SLICE_BOUND, operand, raises)
             return True
     return False
+
+
+def check_mask(frame: Frame, node: ast.AST, index: Value) -> None:
+    if not any(isinstance(part, Slice) for _, part in _parts(node, index)):
+        _check_device_index(frame, node, index)
 
 
 def _check_device_index(frame: Frame, node: ast.AST, index: Value) -> None:

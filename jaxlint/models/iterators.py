@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from jaxlint.engine import generators
 from jaxlint.engine.expressions import extend
 from jaxlint.engine.frame import Call
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import (
+    constant,
     element,
 )
 from jaxlint.models.arithmetic import require_index
 from jaxlint.models.builtin_functions import COUNTER
 from jaxlint.models.registry import (
+    LAZY,
     model,
+    under,
 )
 from jaxlint.values import (
     UNKNOWN,
@@ -22,10 +26,16 @@ from jaxlint.values import (
 
 @model("itertools.chain")
 def _chain(call: Call) -> Value:
-    result = call.frame.seq("iter", [], UNKNOWN if call.open else None)
+    frame, result = call.frame, call.frame.seq("iter", [], UNKNOWN if call.open else None)
+    marks = [len(frame.run.events)]
     for value in call.args:
-        extend(call.frame, None, result, iterate(call.frame, call.node, value))
-    return result
+        source = iterate(frame, call.node, value, lazy=True)
+        extend(frame, None, result, source)
+        for _ in source.members:
+            generators.advance(frame.run, source, 1)
+            marks.append(len(frame.run.events))
+        generators.advance(frame.run, source)
+    return generators.defer(frame.run, result, marks)
 
 
 @model("itertools.product")
@@ -46,8 +56,22 @@ def _progress(call: Call) -> Value:
     return call.args[0] if call.args and isinstance(call.args[0], Seq) else UNKNOWN
 
 
+@model("itertools.islice", "itertools.takewhile")
+def _leading(call: Call) -> Value:
+    is_slice = call.word == "islice"
+    source = iterate(call.frame, call.node, call.arg(0 if is_slice else 1), lazy=True)
+    stop = call.arg(1 if len(call.args) == 2 else 2) if is_slice else UNKNOWN
+    # Of an unknown number of items, only the first is sure to be taken.
+    count = constant(stop, 1)
+    generators.advance(call.frame.run, source, count if isinstance(count, int) else None)
+    return call.frame.seq("iter", [], element(source))
+
+
+LAZY.update(under("itertools", "chain islice takewhile"))
+LAZY.update(under("tqdm", "tqdm auto.tqdm notebook.tqdm"))
+
+
 @model(
-    "itertools.islice",
     "itertools.cycle",
     "itertools.pairwise",
     "itertools.combinations",

@@ -5,16 +5,26 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.engine import calls
+from jaxlint.engine import calls, usage
 from jaxlint.engine.conditions import as_array
 from jaxlint.engine.exceptions import CONCRETIZATION_ERROR
 from jaxlint.engine.frame import Call
-from jaxlint.engine.lattice import first_tracer, is_none
+from jaxlint.engine.lattice import first_tracer, is_none, unknown_from
 from jaxlint.events import DynamicShape, Use
-from jaxlint.models import arrays, shapes
+from jaxlint.models import arrays, removed, shapes
 from jaxlint.models.arrays import derive
-from jaxlint.models.registry import ALIASES, CONSTANTS, MODULES, family, last_word, model, under
+from jaxlint.models.registry import (
+    ALIASES,
+    CONSTANTS,
+    MODULES,
+    family,
+    last_word,
+    model,
+    under,
+    words,
+)
 from jaxlint.models.tables import JaxFunction, jax_function
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     ABSTRACT,
     BOOL,
@@ -27,6 +37,7 @@ from jaxlint.values import (
     Const,
     DType,
     Host,
+    Instance,
     Native,
     Seq,
     Shape,
@@ -54,6 +65,10 @@ _DATA_PARAMETERS = frozenset(
     {"self", "a", "x", "m", "A", "operand", "arr", "array", "arrays", "tup"}
 )
 
+# Each result of these is computed from one argument, and from the shapes of the others.
+_EACH_BY_ITSELF = words("meshgrid broadcast_arrays ix_ atleast_1d atleast_2d atleast_3d")
+# Methods that hardly anything but an array has, or that do take data.
+_ARRAYS_ALONE = words("reshape astype swapaxes dot clip take searchsorted repeat")
 _DTYPE_PARAMETERS = ("dtype", "new_dtype", "preferred_element_type")
 
 MODULES.update(("jax", "jax.experimental"))
@@ -67,8 +82,47 @@ def apply(call: Call) -> Value:
     row = jax_function(call.name, call.frame.run.jax_version)
     if row is None:
         return calls.unfollowed(call)
+    if call.name.startswith("jax.Array."):
+        _check_keywords(call)
+        if _may_be_another_method(call, row):
+            return unknown_from(call.values)
     check(call, row)
     return result(call, row)
+
+
+def _check_keywords(call: Call) -> None:
+    if isinstance(array := call.arg(0), (Array, Tracer)):
+        for keyword in getattr(call.node, "keywords", ()):
+            removed.check_member(call.frame, keyword, array, f"{call.word}({keyword.arg}=)")
+
+
+def _may_be_another_method(call: Call, row: JaxFunction) -> bool:
+    """Whether a pytree of unknown type is given an array, as in `model.mean(x)`.
+
+    An array's method of that name takes an axis, a count or a mode there, and no data.
+    """
+    receiver, given = call.arg(0), [v for v in call.args[1:] if isinstance(v, Tracer)]
+    if not isinstance(receiver, Tracer) or not receiver.opaque or not given:
+        return False
+    if call.word in _ARRAYS_ALONE:
+        return False
+    function, variable = call.frame.function, getattr(call.operand(0), "id", "")
+    if function is not None and (
+        usage.is_operand(function, variable) or "shape" in usage.attributes(function, variable)
+    ):
+        return False
+    spelt = (last_name(call.operand(position)) for position in range(1, len(call.args)))
+    is_named = not set(row.parameters).isdisjoint(spelt)
+    return not is_named and not all(v.dtype == "int" and v.shape == () for v in given)
+
+
+@model("jax.Array.device.__call__")
+def _call_device(call: Call) -> Value:
+    device = call.arg(0)
+    array = device.fields.get("array") if isinstance(device, Instance) else None
+    if isinstance(array, (Array, Tracer)):
+        removed.check_member(call.frame, call.node, array, "device()")
+    return UNKNOWN
 
 
 def check(call: Call, row: JaxFunction) -> None:
@@ -107,6 +161,14 @@ def result(call: Call, row: JaxFunction) -> Value:
             and len(operands) == 1
         )
         return first if keeps else UNKNOWN
+    if not call.frame.run.context.staging:
+        if row.shape_only and isinstance(first, Tracer) and not first.trace.finished:
+            operands = operands[1:]
+        elif name in _EACH_BY_ITSELF and len(call.args) > 1 and not call.open:
+            parts = [
+                derive(call.frame, call.node, call.name, [v], shapes.dtype_of(v)) for v in call.args
+            ]
+            return call.frame.seq("list", parts)
     value = derive(
         call.frame,
         call.node,
@@ -121,7 +183,8 @@ def result(call: Call, row: JaxFunction) -> Value:
 @model("jax.numpy.where")
 def _where(call: Call) -> Value:
     if len(call.args) > 1 or "x" in call.kwargs or call.open:
-        dtype, shape = shapes.promoted(call.args[1:]), shapes.broadcast(call.args)
+        arms = [call.arg(1, "x"), call.arg(2, "y")]
+        dtype, shape = shapes.promoted(arms), shapes.broadcast([call.arg(0, "condition"), *arms])
         return derive(call.frame, call.node, call.name, call.values, dtype, shape)
     row = jax_function("jax.numpy.nonzero", call.frame.run.jax_version)
     if row is None:
@@ -159,6 +222,9 @@ def _measure(call: Call) -> Value:
 def _to_python(call: Call) -> Value:
     value = call.arg(0)
     item = call.name.endswith("item")
+    if isinstance(value, Tracer) and value.opaque and first_tracer(Seq("tuple", call.values[1:])):
+        # An array's method takes no such argument, so this is another's of the same name.
+        return unknown_from(call.values)
     if isinstance(value, Tracer) and (value.kinds & ABSTRACT or not item):
         call.frame.need(
             call.node, value, Use.SCALAR, call.operand(0), CONCRETIZATION_ERROR, call.name
@@ -286,7 +352,12 @@ def _dtype(call: Call, row: JaxFunction, name: str) -> str | None:
         return row.dtype
     if row.shape != "broadcast" and _DATA_PARAMETERS.isdisjoint(row.parameters[:1]):
         return None
-    dtype = shapes.promoted(call.args if row.shape == "broadcast" else call.args[:1])
+    if row.shape == "broadcast":
+        operands = call.values
+    else:
+        others = (_argument(call, row, parameter) for parameter in row.promoting)
+        operands = [call.arg(0, row.parameters[0]), *filter(None, others)]
+    dtype = None if "preferred_element_type" in call.kwargs else shapes.promoted(operands)
     if row.dtype == "same":
         return dtype
     return "float" if row.dtype == "numeric" and dtype == "float" else None

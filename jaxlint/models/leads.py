@@ -25,6 +25,7 @@ _SPELLINGS = {"map": "lax.map", "optx": "optx.", "optimistix": "optimistix.", "j
 _SUSPECTS = _TRANSFORMS.union(_SPELLINGS)
 # What stands before a transform that is not called: it is a decorator, an argument or an attribute.
 _NAMING = ("@", "partial(", "jax.", "nnx.", "nn.", "api.", "jnp.")
+_LOST_MEMBERS = frozenset({"device_buffer", "device_buffers", "a_min", "a_max"})
 _PUNCTUATION = r"""!"#$%&'()*+,-./:;<=>?@[\]^`{|}~"""
 _WORDS_ALONE = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _ITEM_ASSIGNMENT = r"\b(\w+)\[.*\] *[-+*/]?=[^=]"
@@ -54,6 +55,8 @@ class Leads:
         for word in _SUSPECTS.intersection(words):
             if _is_applied(word, code):
                 return Lead.DIRECT
+        if not _LOST_MEMBERS.isdisjoint(words) or ".device()" in code:
+            return Lead.DIRECT
         if _assigns_to_an_array(code) or any(map(code.__contains__, self._wrappers)):
             return Lead.DIRECT
         for word in self._transformed.intersection(words):

@@ -6,8 +6,9 @@ import ast
 import sys
 from functools import cache
 
-from jaxlint.engine import calls
+from jaxlint.engine import calls, generators
 from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.modules import BUILTINS
 from jaxlint.engine.state import Run
 from jaxlint.models import (
     arrays,
@@ -17,6 +18,7 @@ from jaxlint.models import (
     hints,
     indexing,
     managers,
+    patching,
     private_names,
     registry,
     stdlib,
@@ -27,6 +29,7 @@ from jaxlint.values import (
     Class,
     External,
     Function,
+    Native,
     Tracer,
     Value,
     Wrap,
@@ -47,8 +50,14 @@ class Models:
     manage = staticmethod(managers.manage)
     annotated = staticmethod(hints.annotated)
     specimen = staticmethod(hints.specimen)
-    unfollowed = staticmethod(managers.expect_exception)
     assume_call = staticmethod(assumed_calls.assume_call)
+
+    def unfollowed(self, call: Call) -> None:
+        managers.expect_exception(call)
+        patching.by_fixture(call)
+
+    def exception(self, name: str) -> External:
+        return registry.external(f"{'builtins' if name in BUILTINS else 'jax.errors'}.{name}")
 
     def owns(self, module: str) -> bool:
         package = module.partition(".")[0]
@@ -97,6 +106,8 @@ class Models:
         if model is None:
             return calls.unfollowed(call)
         call.name = callee.name
+        if call.frame.run.has_generators and callee.name not in registry.LAZY:
+            generators.exhaust(call.frame.run, call.values)
         return model(call)
 
     def attribute(self, frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
@@ -106,6 +117,8 @@ class Models:
             )
         if isinstance(value, indexing.At):
             return value.method(name)
+        if isinstance(value, patching.Patcher) and name == "start":
+            return Native(value.start)
         if isinstance(value, Wrap):
             return crossing.wrap_attribute(value, name)
         return containers.attribute(value, name)

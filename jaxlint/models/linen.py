@@ -5,17 +5,20 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine import calls, objects
+from jaxlint.engine.conditions import truth
 from jaxlint.engine.exceptions import LEAK_ERROR
 from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.lattice import constant, is_none, tracers_in
+from jaxlint.engine.items import entry
+from jaxlint.engine.lattice import constant, is_none
 from jaxlint.events import Escaped
 from jaxlint.models import decorators, records, stdlib
 from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import make_wrap, wrapper
 from jaxlint.models.layers import check_sizes, forward, require_flag, run_in_order
 from jaxlint.models.registry import ALIASES, BASES, MODELS, MODULES, SIGNATURES, made, model, under
-from jaxlint.models.roles import TRANSFORMS, Role, Roles, Transform
-from jaxlint.models.transforms import SOME_AXIS, static_roles
+from jaxlint.models.roles import SOME_AXIS, TRANSFORMS, Role, Roles, Transform
+from jaxlint.models.transforms import static_roles
+from jaxlint.models.trees import leaves
 from jaxlint.values import (
     ARRAY_TREE,
     BATCHED,
@@ -27,6 +30,7 @@ from jaxlint.values import (
     Array,
     Class,
     Const,
+    Dict,
     Instance,
     Partial,
     Seq,
@@ -118,8 +122,9 @@ def _apply(call: Call) -> Value:
     variables = call.arg(1, "variables")
     result = _bound_call(call, variables, call.args[2:])
     mutable = call.get(None, "mutable") or FALSE
-    if constant(mutable, True) is False:
-        return result
+    captures = truth(call.frame, call.node, call.get(None, "capture_intermediates") or FALSE)
+    if constant(mutable, True) is False and not captures:
+        return UNKNOWN if captures is None else result
     return Seq("tuple", [result, UNKNOWN]) if isinstance(mutable, (Const, Seq)) else UNKNOWN
 
 
@@ -156,13 +161,19 @@ def _create_parameters(call: Call, owner: Value) -> None:
             call.frame.emit(call.node, Escaped(parameter, None, LEAK_ERROR))
 
 
-def _variable(call: Call) -> Value:
-    """A parameter is traced if the variables are; closed over, they are concrete."""
+def _variable(call: Call, collection: Value, initial: Value) -> Value:
+    """A variable is traced if all of its collection is; closed over, that is concrete."""
     binding = call.frame.run.notes.get("linen binding")
-    tracer = None if binding is None else next(tracers_in(binding), None)
-    if tracer is None:
+    if binding is None or (_initialising(call) and not isinstance(initial, Tracer)):
         return UNKNOWN
-    return derive(call.frame, call.node, call.name, [tracer])
+    variables = binding.items[0]
+    if isinstance(variables, Dict):
+        variables = entry(call.frame, call.node, variables, collection) or UNKNOWN
+    found = list(leaves(call.frame, call.node, variables).values())
+    if not found or not all(isinstance(leaf, Tracer) for leaf in found):
+        return UNKNOWN
+    least = min(found, key=lambda leaf: leaf.kinds.bit_count() if isinstance(leaf, Tracer) else 0)
+    return derive(call.frame, call.node, call.name, [least])
 
 
 @model(f"{MODULE}.param")
@@ -174,15 +185,16 @@ def _param(call: Call) -> Value:
         )
         call.frame.run.context = before
         if isinstance(made_by, (Array, Tracer)):
-            return _variable(call)
+            return _variable(call, Const("params"), made_by)
     return UNKNOWN
 
 
 @model(f"{MODULE}.variable")
 def _mutable_variable(call: Call) -> Value:
+    initial: Value = UNKNOWN
     if len(call.args) > 3 and _initialising(call) is not None:
-        calls.call(call.args[3], call.plain(*call.args[4:]))
-    value = _variable(call)
+        initial = calls.call(call.args[3], call.plain(*call.args[4:]))
+    value = _variable(call, call.arg(1, "col"), initial)
     return made(
         call,
         f"{LINEN}.Variable",

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from jaxlint.engine import calls
+from jaxlint.engine import calls, generators, objects
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.state import Block, Run
 from jaxlint.engine.statements import exception_names
 from jaxlint.models.registry import made, model
 from jaxlint.project.nodes import last_name
-from jaxlint.values import UNKNOWN, Function, Native, Partial, Value, Wrap
+from jaxlint.values import UNKNOWN, Function, Instance, Native, Partial, Value, Wrap
 
 _EVERYTHING = frozenset({"Exception"})
 
@@ -110,7 +110,7 @@ def _around_yield(generator: Value, call: Call, block: Block) -> None:
 
     run.blocks[len(stack) + 1] = resume
     try:
-        calls.call(generator, call)
+        generators.advance(run, calls.call(generator, call))
     finally:
         run.blocks.pop(len(stack) + 1, None)
     if not ran:
@@ -131,6 +131,15 @@ def _enter_stack(call: Call) -> Value:
 def _enter_context(call: Call) -> Value:
     """The manager's context holds from here to the end of the stack's block."""
     run, inside = call.frame.run, []
+    if isinstance(manager := call.arg(1), Instance):
+        # What it will swallow cannot be told before the block has run.
+        leaving = objects.class_attribute(call.frame, manager.cls, "__exit__")
+        if isinstance(leaving, Function) and any(
+            isinstance(node, ast.Return) and getattr(node.value, "value", node.value)
+            for node in ast.walk(leaving.node)
+        ):
+            run.context = run.context._replace(catching=_EVERYTHING)
+        return objects.special(call.frame, call.node, manager, "__enter__")
     manage(
         call.frame,
         call.operand(1) or ast.Constant(None),

@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 from jaxlint.engine import objects
-from jaxlint.engine.comparisons import compare
-from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.items import get_item
+from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import constant
-from jaxlint.engine.operators import OPERATORS, binary
-from jaxlint.events import Escaped
 from jaxlint.models import control_flow, derivatives, transforms
-from jaxlint.models.arrays import derive
 from jaxlint.models.crossing import cross, wrapper
 from jaxlint.models.layers import forward, require_flag, run_in_order, step_of
 from jaxlint.models.linen import ACTIVATIONS
-from jaxlint.models.registry import ALIASES, BASES, MODELS, MODULES, NODES, is_a, made, model, under
-from jaxlint.models.roles import TRANSFORMS, Role, Transform, always
+from jaxlint.models.nnx_variables import (
+    NNX,
+    PARAM,
+    check_owned,
+    is_variable,
+    managed,
+    mark,
+    matches,
+)
+from jaxlint.models.registry import (
+    ALIASES,
+    BASES,
+    MODELS,
+    MODULES,
+    NODES,
+    external,
+    is_a,
+    made,
+    model,
+    under,
+)
+from jaxlint.models.roles import SOME_AXIS, TRANSFORMS, Role, Roles, Transform, always
 from jaxlint.models.trees import leaves, map_tree
 from jaxlint.values import (
     BATCHED,
@@ -23,18 +38,15 @@ from jaxlint.values import (
     NONE,
     STAGED,
     UNKNOWN,
-    Array,
-    Class,
+    Const,
     Instance,
     Seq,
     Tracer,
     Value,
+    Wrap,
 )
 
-NNX = "flax.nnx"
-VARIABLE = f"{NNX}.Variable"
 GRAPH = f"{NNX}.GraphDef"
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "matmul", "pow")
 _LAYERS = {
     **dict.fromkeys(("Linear", "LinearGeneral", "Conv", "ConvTranspose", "Embed"), ()),
     **dict.fromkeys(("LayerNorm", "RMSNorm", "GroupNorm", "BatchNorm", "MultiHeadAttention"), ()),
@@ -44,115 +56,26 @@ _LAYERS = {
 
 MODULES.add(NNX)
 ALIASES.update({f"{NNX}.{name}": f"jax.nn.{name}" for name in ACTIVATIONS.split()})
-ALIASES.update(dict.fromkeys(under(NNX, "Param BatchStat Cache Intermediate"), VARIABLE))
 ALIASES.update({f"{NNX}.List": "builtins.list", f"{NNX}.Dict": "builtins.dict"})
-NODES[VARIABLE] = frozenset()
 NODES[f"{NNX}.Optimizer"] = frozenset({"tx"})
 NODES[GRAPH] = frozenset({"module"})
 
 
-def _subclass(frame: Frame, cls: Class) -> None:
-    cls.traits.update({"inherited pytree": "arrays", "managed": True, "hash": "own"})
-
-
-BASES[f"{NNX}.Module"] = BASES[VARIABLE] = _subclass
-
-
-@model(f"{VARIABLE}.__init__")
-def _initialise(call: Call) -> Value:
-    objects.set_attribute(call.frame, call.node, call.arg(0), "value", call.arg(1, "value"))
-    return NONE
-
-
-@model(VARIABLE)
-def _variable(call: Call) -> Value:
-    return made(call, VARIABLE, value=call.arg(0, "value"))
-
-
-def _content(call: Call, position: int = 0) -> Value:
-    value = call.arg(position)
-    return (
-        value.fields.get("value", UNKNOWN)
-        if isinstance(value, Instance) and is_a(value, VARIABLE)
-        else value
-    )
-
-
-@model(f"{VARIABLE}.__getitem__")
-def _read(call: Call) -> Value:
-    whole = constant(call.arg(1)) is Ellipsis
-    return _content(call) if whole else get_item(call.frame, call.node, _content(call), call.arg(1))
-
-
-@model(f"{VARIABLE}.__setitem__", f"{VARIABLE}.set_value")
-def _write(call: Call) -> Value:
-    new = call.args[-1]
-    _check_owned(call)
-    if isinstance(new, (Tracer, Array)):
-        objects.set_attribute(
-            call.frame,
-            call.node,
-            call.arg(0),
-            "value",
-            new if constant(call.arg(1)) is Ellipsis else UNKNOWN,
-        )
-    return NONE
-
-
-def _check_owned(call: Call) -> None:
-    """An object that a jitted function closes over, rather than takes, cannot be updated in it."""
-    target, trace = call.arg(0), call.frame.run.context.trace
-    while trace is not None and not trace.wrap.transform.endswith("jit"):
-        trace = trace.parent
-    if (
-        trace is None
-        or not isinstance(target, Instance)
-        or target.fallback
-        or target.born >= trace.born
-    ):
-        return
-    state = derive(call.frame, call.node, call.name, [UNKNOWN])
-    if isinstance(state, Tracer):
-        call.frame.emit(call.node, Escaped(state, None, "TraceContextError"))
+BASES[f"{NNX}.Module"] = managed
 
 
 @model(f"{NNX}.Optimizer")
 def _optimizer(call: Call) -> Value:
-    return made(call, call.name, tx=call.arg(1, "tx"))
+    return mark(call, made(call, call.name, tx=call.arg(1, "tx")))
 
 
 @model(f"{NNX}.Optimizer.update")
 def _optimise(call: Call) -> Value:
-    _check_owned(call)
+    check_owned(call)
     step_of(
         call.plain(UNKNOWN, UNKNOWN, UNKNOWN), objects.get(call.frame, call.node, call.arg(0), "tx")
     )
     return NONE
-
-
-@model(f"{VARIABLE}.get_value")
-def _get_value(call: Call) -> Value:
-    return _content(call)
-
-
-@model(f"{VARIABLE}.__getattr__")
-def _delegate(call: Call) -> Value:
-    return objects.get(call.frame, call.node, _content(call), constant(call.arg(1), ""))
-
-
-@model(*(f"{VARIABLE}.__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")))
-def _arithmetic(call: Call) -> Value:
-    name = call.word.strip("_")
-    left, right = _content(call), _content(call, 1)
-    if name not in _ARITHMETIC:
-        name, left, right = name[1:], right, left
-    return binary(call.frame, call.node, OPERATORS[name](), left, right)
-
-
-@model(*(f"{VARIABLE}.__{name}__" for name in ("lt", "le", "gt", "ge")))
-def _comparison(call: Call) -> Value:
-    op = OPERATORS[call.word.strip("_")]()
-    return compare(call.frame, call.node, op, _content(call), _content(call, 1))
 
 
 def _layer(call: Call) -> Value:
@@ -216,10 +139,45 @@ def _merge(call: Call) -> Value:
 
 
 MODELS[f"{NNX}.jit"], TRANSFORMS[f"{NNX}.jit"] = transforms.jit, transforms.JIT
+
+
+@model(f"{NNX}.DiffState")
+def _diff_state(call: Call) -> Value:
+    return made(call, call.name, argnum=call.arg(0, "argnum"), filter=call.arg(1, "filter"))
+
+
+def _filters(wrap: Wrap) -> dict[object, Value]:
+    """The variables that are differentiated, by position; None is a position that is unknown."""
+    given = wrap.options.get("argnums", Const(0))
+    filters: dict[object, Value] = {}
+    for item in given.members if isinstance(given, Seq) else [given]:
+        fields = item.fields if isinstance(item, Instance) else {}
+        filters[constant(fields.get("argnum", item))] = fields.get("filter", external(PARAM))
+    return filters
+
+
+def _differentiated_roles(wrap: Wrap) -> Roles:
+    filters = _filters(wrap)
+    if None in filters or "**" in wrap.options:
+        return always(Role.HIDE)(wrap)
+    return lambda position, name, count: Role.ARRAYS if position in filters else Role.PASS
+
+
+def _is_differentiated(wrap: Wrap, position: int | None, owners: list[Instance]) -> bool | None:
+    """Of a module, only the variables that the filter selects are, and no bare array."""
+    variable = next(filter(is_variable, owners), None)
+    if variable is not None:
+        return matches(variable, _filters(wrap)[position])
+    return not any(is_a(owner, f"{NNX}.Module") for owner in owners)
+
+
 for _name in under(NNX, "grad value_and_grad"):
     MODELS[_name] = wrapper()
     TRANSFORMS[_name] = Transform(
-        DIFFERENTIATED, derivatives.argnums_roles(Role.ARRAYS), finish=derivatives.gradient
+        DIFFERENTIATED,
+        _differentiated_roles,
+        finish=derivatives.gradient,
+        selects=_is_differentiated,
     )
 MODELS[f"{NNX}.vmap"] = wrapper()
 TRANSFORMS[f"{NNX}.vmap"] = Transform(BATCHED, always(Role.ARRAYS), axes=transforms.in_axes)
@@ -234,7 +192,7 @@ TRANSFORMS[f"{NNX}.scan"] = Transform(
     STAGED,
     lambda wrap: always(Role.HIDE if "in_axes" in wrap.options else Role.ARRAYS)(wrap),
     eager=True,
-    axes=lambda wrap, position: transforms.SOME_AXIS,
+    axes=lambda wrap, position: SOME_AXIS,
 )
 for _name in ("cond", "switch", "while_loop", "fori_loop"):
     MODELS[f"{NNX}.{_name}"], TRANSFORMS[f"{NNX}.{_name}"] = (

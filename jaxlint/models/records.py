@@ -42,6 +42,10 @@ def fields_of(cls: Class | External) -> dict[str, Field]:
     return found if isinstance(found, dict) else {}
 
 
+def init_names(cls: Class | External) -> list[str]:
+    return [name for name, field in fields_of(cls).items() if _flag(field, "init", True)]
+
+
 def make_record(frame: Frame, cls: Class, *, frozen: bool = False, eq: bool = True) -> None:
     """Collect a class's fields, and give it an `__init__` unless it has its own."""
     fields: dict[str, Field] = {}
@@ -82,14 +86,15 @@ def initialise(call: Call) -> Value:
         converter = field.options.get("converter")
         if value is not None:
             instance.fields[name] = calls.call(converter, call.plain(value)) if converter else value
-    _post_init(call, instance)
+    passing = [n for n, f in fields.items() if f.annotation and _head(f.annotation) == "InitVar"]
+    _post_init(call, instance, *(instance.fields.pop(name, UNKNOWN) for name in passing))
     return NONE
 
 
-def _post_init(call: Call, instance: Instance) -> None:
+def _post_init(call: Call, instance: Instance, *args: Value) -> None:
     hook = objects.method(call.frame, call.node, instance, "__post_init__")
     if hook is not None:
-        calls.call(hook, call.plain())
+        calls.call(hook, call.plain(*args))
 
 
 def default(call: Call, field: Field) -> Value | None:

@@ -23,6 +23,7 @@ _FILES = {
         "decorators",
         "records",
         "stdlib",
+        "patching",
     ),
     "enum": ("enums",),
     "inspect": ("inspection",),
@@ -38,6 +39,8 @@ _FILES = {
         "tree_functions",
         "pallas",
         "primitives",
+        "refs",
+        "sharding",
     ),
     **dict.fromkeys(("numpy", "scipy"), ("host_functions",)),
 }
@@ -65,6 +68,8 @@ BASES: dict[str, Callable[[Frame, Class], None]] = {}
 NODES: dict[str, frozenset[str]] = {}
 # The outside classes that are neither pytrees nor hashable.
 PLAIN_RECORDS: set[str] = set()
+# The models that do not run a generator to its end when they are given one.
+LAZY: set[str] = set()
 # The positional parameters of modelled functions that people wrap in `jit`.
 SIGNATURES: dict[str, tuple[str, ...]] = {}
 

@@ -9,9 +9,16 @@ from typing import NamedTuple
 from jaxlint.engine.frame import Call
 from jaxlint.values import (
     UNKNOWN,
+    Const,
+    Instance,
     Value,
     Wrap,
 )
+
+# An axis that no array has: mapping over it leaves the shape unknown.
+SOME_AXIS = Const(1 << 20)
+# In place of an axis: every device gets all of the argument.
+WHOLE = Const("whole")
 
 
 class Role(Enum):
@@ -46,6 +53,10 @@ class Transform(NamedTuple):
     compiles: bool = False
     # It traces even when no other transform is at work, so it is analysed when nothing calls it.
     traces_alone: bool = True
+    # Whether it traces a leaf of the argument at a position, given the objects that hold the leaf.
+    selects: Callable[[Wrap, int | None, list[Instance]], bool | None] | None = None
+    # If the transformed function is a pytree, its leaves by path, besides those of the function.
+    leaves: Callable[[Wrap], dict[str, Value]] | None = None
 
 
 TRANSFORMS: dict[str, Transform] = {}

@@ -159,6 +159,8 @@ def created(name: str, call: Call) -> Shape:
         return _reshaped(call)
     if name == "stack" and isinstance(first, Seq) and len(call.values) == 1:
         return shape_of(first)
+    if name == "einsum":
+        return _contracted(call)
     if name in ("dot", "matmul"):
         return product(shape_of(first), shape_of(call.get(1)))
     return (
@@ -175,6 +177,20 @@ def created_dtype(name: str, call: Call) -> str | None:
     if name == "full":
         return dtype_of(call.get(1, "fill_value"))
     return promoted(call.args) if name == "arange" else None
+
+
+def _contracted(call: Call) -> Shape:
+    """The shape from an `einsum` that spells out its result."""
+    inputs, arrow, output = str(constant(call.get(0), "")).replace(" ", "").partition("->")
+    if not arrow or "." in output:
+        return None
+    lengths: dict[str, int | None] = {}
+    for letters, operand in zip(inputs.split(","), call.args[1:], strict=False):
+        shape = shape_of(operand)
+        if shape is not None and len(shape) == len(letters) and "." not in letters:
+            # A length of one may be broadcast.
+            lengths |= {a: n for a, n in zip(letters, shape, strict=True) if n not in (1, None)}
+    return tuple(map(lengths.get, output))
 
 
 def _reshaped(call: Call) -> Shape:

@@ -11,7 +11,9 @@ from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import hints
 from jaxlint.models.records import fields_of
 from jaxlint.models.registry import PLAIN_RECORDS
+from jaxlint.models.roles import TRANSFORMS
 from jaxlint.models.signatures import underlying
+from jaxlint.models.trees import is_module_method
 from jaxlint.values import (
     UNKNOWN,
     Array,
@@ -19,6 +21,7 @@ from jaxlint.values import (
     Dict,
     Function,
     Instance,
+    Partial,
     Seq,
     Tracer,
     Value,
@@ -134,6 +137,10 @@ def unhashable(frame: Frame, value: Value, path: str = "") -> tuple[Value, str] 
             return value, path
         if value.type == "tuple":
             parts = {f"[{index}]": item for index, item in enumerate(value.items)}
+    elif isinstance(value, Partial) and is_module_method(value):
+        parts = {".__self__": value.args[0]}
+    elif isinstance(value, Wrap) and TRANSFORMS[value.transform].leaves is not None:
+        parts = {".__wrapped__": value.inner}
     elif isinstance(value, Instance):
         rule = hashing(value)
         if rule == "none":

@@ -11,7 +11,15 @@ from jaxlint.events import BadWrap, Flaw
 from jaxlint.models import shapes, statics
 from jaxlint.models.crossing import by_shape, call_wrap, cross, make_wrap, wrapper
 from jaxlint.models.registry import ALIASES, MODELS, MODULES, model
-from jaxlint.models.roles import TRANSFORMS, Role, Roles, Transform, always, unknown_result
+from jaxlint.models.roles import (
+    SOME_AXIS,
+    TRANSFORMS,
+    Role,
+    Roles,
+    Transform,
+    always,
+    unknown_result,
+)
 from jaxlint.values import (
     BATCHED,
     NONE,
@@ -30,7 +38,6 @@ from jaxlint.values import (
 ALIASES.update(
     {
         "jax.experimental.pjit.pjit": "jax.jit",
-        "jax.experimental.shard_map.shard_map": "jax.shard_map",
         "jax.remat": "jax.checkpoint",
         "jax.ad_checkpoint.checkpoint": "jax.checkpoint",
         "jax.ad_checkpoint.remat": "jax.checkpoint",
@@ -41,8 +48,6 @@ MODULES.update(
     ("jaxlint", "jax.experimental.pjit", "jax.experimental.shard_map", "jax.experimental.checkify")
 )
 ZERO = Const(0)
-# An axis that no array has: mapping over it leaves the shape unknown.
-SOME_AXIS = Const(1 << 20)
 
 
 def static_roles(
@@ -130,29 +135,6 @@ TRANSFORMS["jax.vmap"] = Transform(BATCHED, always(Role.TRACE), axes=in_axes)
 MODELS["jax.pmap"] = wrapper("axis_name")
 TRANSFORMS["jax.pmap"] = Transform(
     STAGED, static_roles("static_broadcasted_argnums"), strict=True, axes=_pmap_axes
-)
-
-
-MODELS["jax.shard_map"] = wrapper("mesh", "in_specs")
-
-
-def _shard_roles(wrap: Wrap) -> Roles:
-    specs = wrap.options.get("in_specs", UNKNOWN)
-
-    def role(position: int | None, name: str, count: int) -> Role:
-        spec = (
-            specs.items[position]
-            if isinstance(specs, Seq) and position is not None and position < len(specs.items)
-            else specs
-        )
-        return Role.PASS if is_none(spec) else Role.TRACE
-
-    return role
-
-
-# Outside `jit` it runs each operation at once, on tracers that are as good as batched.
-TRANSFORMS["jax.shard_map"] = Transform(
-    BATCHED, _shard_roles, axes=lambda wrap, position: SOME_AXIS
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from jaxlint.engine import calls, objects
 from jaxlint.engine.frame import Call
-from jaxlint.engine.lattice import constant, element, is_none, join_all
+from jaxlint.engine.lattice import NO_KEY, constant, element, is_none, join_all
 from jaxlint.models import decorators, records
 from jaxlint.models.arrays import derive
 from jaxlint.models.registry import ALIASES, made, model, under, words
@@ -145,17 +145,16 @@ def _ravel(call: Call) -> Value:
     "jax.lax.stop_gradient",
     "jax.device_put",
     "jax.lax.with_sharding_constraint",
-    *under("jax.lax", "psum pmean pmax pmin all_gather"),
 )
 def _per_leaf(call: Call) -> Value:
     def apply(leaf: Value, path: str) -> Value:
         if not isinstance(leaf, Tracer) and (
             call.frame.run.context.trace or not isinstance(leaf, Array)
         ):
-            # `psum(1, axis)` is a Python integer, and a concrete array may come back as it is.
+            # A concrete array may come back as it is.
             return UNKNOWN
         differentiable = not call.name.endswith("stop_gradient")
-        shape = None if call.name.endswith("all_gather") else shape_of(leaf)
+        shape = shape_of(leaf)
         result = derive(
             call.frame,
             call.node,
@@ -223,14 +222,25 @@ def _register_dataclass(call: Call) -> Value:
     cls = call.get(0, "nodetype")
     if not isinstance(cls, Class):
         return UNKNOWN
-    meta = call.get(2, "meta_fields")
-    names = () if meta is None or is_none(meta) else constant(meta)
+    data, meta, dropped = (
+        None if given is None or is_none(given) else constant(given, NO_KEY)
+        for given in map(call.get, (1, 2, 3), ("data_fields", "meta_fields", "drop_fields"))
+    )
     fields = records.fields_of(cls)
-    if names is None or not fields:
+    if not all(names is None or isinstance(names, tuple) for names in (data, meta, dropped)):
         cls.traits["unseen"] = True
-    else:
-        cls.traits["fields"] = {
-            n: f._replace(static=f.static or n in names) for n, f in fields.items()
-        }
-        cls.traits["pytree"] = "fields"
+        return cls
+    if data is None or meta is None:
+        kept = [n for n in records.init_names(cls) if n not in (dropped or ())]
+        meta = tuple(name for name in kept if fields[name].static)
+        data = tuple(name for name in kept if name not in meta)
+    plain = records.Field(None, cls.scope, {}, False)
+    listed = {name: fields.get(name, plain)._replace(static=name in meta) for name in data + meta}
+    cls.traits.update(fields=fields | listed, pytree="fields")
+    if not listed:
+        cls.traits["pytree"] = "static"
+    elif listed.keys() != fields.keys() or objects.class_attribute(
+        call.frame, cls, "__post_init__"
+    ):
+        cls.init_fields = tuple(listed)
     return cls

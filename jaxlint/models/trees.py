@@ -8,9 +8,12 @@ from operator import itemgetter
 
 from jaxlint.engine import calls, objects
 from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.lattice import is_none, join_all
+from jaxlint.engine.lattice import is_none, is_sentinel, join_all
+from jaxlint.engine.modules import run_statements
+from jaxlint.engine.state import Run
 from jaxlint.models.records import fields_of
-from jaxlint.models.registry import NODES, PLAIN_RECORDS
+from jaxlint.models.registry import NODES, PLAIN_RECORDS, is_a
+from jaxlint.models.roles import TRANSFORMS
 from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     UNKNOWN,
@@ -18,12 +21,14 @@ from jaxlint.values import (
     Class,
     Dict,
     External,
+    Function,
     Instance,
     Partial,
     Seq,
     Tracer,
     Union,
     Value,
+    Wrap,
 )
 
 # Takes a leaf and the way to it from the root, as in `.layers[0]`.
@@ -41,6 +46,8 @@ def tree_kind(instance: Instance) -> str:
     "unseen": code that is out of sight may have registered it.
     """
     cls = instance.cls
+    if is_sentinel(instance):
+        return "leaf"
     if isinstance(cls, External):
         return "fields" if cls.name in NODES else "leaf" if cls.name in PLAIN_RECORDS else "unseen"
     kind = objects.trait(cls, "inherited pytree") or cls.traits.get("pytree")
@@ -52,6 +59,27 @@ def tree_kind(instance: Instance) -> str:
         if base.traits.keys() & {"unseen", "shared"} or not hooks.isdisjoint(base.attributes):
             return "unseen"
     return "unseen" if any(map(_registers_itself, ancestors)) else "leaf"
+
+
+def is_module_method(method: Partial) -> bool:
+    """Equinox makes a pytree of each bound method of a module, but for the special ones."""
+    function = getattr(method.function, "target", method.function)
+    return (
+        method.kind == "method"
+        and isinstance(function, Function)
+        and not function.name.startswith("__")
+        and is_a(method.args[0], "equinox.Module")
+    )
+
+
+def _register_elsewhere(run: Run, cls: Class) -> None:
+    """Run what other modules of the program do to register a class, once it exists."""
+    effects, key = run.effects, (_register_elsewhere, cls)
+    if (effects.registrations or effects.registered_later) and key not in run.notes:
+        run.notes[key] = True
+        run_statements(run, effects.registrations)
+        if cls.node.name in effects.registered_later:
+            cls.traits["shared"] = True
 
 
 def _registers_itself(cls: Class) -> bool:
@@ -67,12 +95,14 @@ class Mapper:
         self._frame = frame
         self._node = node
         self._leaf = leaf
+        # The objects that hold the present leaf, outermost first.
+        self.owners: list[Instance] = []
 
     def map(self, value: Value, path: str = "", depth: int = 0) -> Value:
         frame = self._frame
         if is_none(value):
             return value
-        if not isinstance(value, (Seq, Dict, Instance, Union, Partial)):
+        if not isinstance(value, (Seq, Dict, Instance, Union, Partial, Wrap)):
             return self._leaf(value, path)
         frame.run.steps -= 1
         if depth > MAX_DEPTH:
@@ -80,9 +110,10 @@ class Mapper:
         depth += 1
         if isinstance(value, Seq) and value.type in ("tuple", "list"):
             items = [self.map(item, f"{path}[{i}]", depth) for i, item in enumerate(value.items)]
-            return frame.seq(
-                value.type, items, value.rest and self.map(value.rest, f"{path}[...]", depth)
-            )
+            rest = value.rest and self.map(value.rest, f"{path}[...]", depth)
+            twin = frame.seq(value.type, items, rest)
+            twin.guessed = value.guessed
+            return twin
         if isinstance(value, Dict):
             entries = {
                 k: self.map(
@@ -99,12 +130,33 @@ class Mapper:
                 k: self.map(v, f"{path}.keywords[{k!r}]", depth) for k, v in value.kwargs.items()
             }
             return Partial(value.function, args, kwargs, "pytree")
-        if isinstance(value, Instance):
-            return self._instance(value, path, depth)
-        return self._leaf(value, path)
+        if isinstance(value, Partial) and is_module_method(value):
+            receiver = self.map(value.args[0], f"{path}.__self__", depth)
+            return Partial(value.function, [receiver], {}, "method")
+        if isinstance(value, Wrap) and (own := TRANSFORMS[value.transform].leaves) is not None:
+            return self._wrap(value, own(value), path, depth)
+        if not isinstance(value, Instance):
+            return self._leaf(value, path)
+        self.owners.append(value)
+        mapped = self._instance(value, path, depth)
+        self.owners.pop()
+        return mapped
+
+    def _wrap(self, wrap: Wrap, own: dict[str, Value], path: str, depth: int) -> Value:
+        for step, leaf in own.items():
+            self._leaf(leaf, f"{path}.{step}")
+        inner = self.map(wrap.inner, f"{path}.__wrapped__", depth)
+        if inner is wrap.inner:
+            return wrap
+        # The copy is called in its place.
+        wrap.calls += 1
+        return Wrap(wrap.transform, wrap.site, inner, wrap.options, wrap.target, wrap.names)
 
     def _instance(self, instance: Instance, path: str, depth: int) -> Value:
         kind = tree_kind(instance)
+        if kind == "leaf" and isinstance(instance.cls, Class):
+            _register_elsewhere(self._frame.run, instance.cls)
+            kind = tree_kind(instance)
         if kind == "static":
             return instance
         if kind == "leaf":
@@ -122,17 +174,37 @@ class Mapper:
         )
         twin = Instance(cls, {}, self._frame.run.clock)
         twin.fallback = instance.fallback
-        for name in [
-            *instance.fields,
-            *(n for n in fields if instance.fallback and n not in instance.fields),
-        ]:
+        passed = cls.init_fields if isinstance(cls, Class) else None
+        guessed = (n for n in fields if instance.fallback and n not in instance.fields)
+        for name in passed or [*instance.fields, *guessed]:
             value = objects.find(self._frame, self._node, instance, name) or UNKNOWN
             if name in fields and "unseen" in fields[name].options:
                 value = UNKNOWN
-            elif name not in static and (kind == "fields" or holds_arrays(value)):
-                value = self.map(value, f"{path}.{name}", depth)
+            elif name not in static:
+                is_child = kind == "fields"
+                value = (self.map if is_child else self._arrays)(value, f"{path}.{name}", depth)
             twin.fields[name] = value
+        if passed and instance.fallback is None:
+            return calls.call(cls, Call(self._frame, self._node, [], twin.fields))
+        if passed:
+            twin.fields |= {name: UNKNOWN for name in fields if name not in passed}
         return twin
+
+    def _arrays(self, value: Value, path: str, depth: int) -> Value:
+        """Map the arrays in an attribute. Whatever else it holds is static, NumPy's scalars too."""
+        if not holds_arrays(value):
+            return value
+        if isinstance(value, Seq):
+            items = [self._arrays(v, f"{path}[{i}]", depth) for i, v in enumerate(value.items)]
+            rest = value.rest and self._arrays(value.rest, f"{path}[...]", depth)
+            return self._frame.seq(value.type, items, rest)
+        if isinstance(value, Dict):
+            entries = {k: self._arrays(v, f"{path}[{k!r}]", depth) for k, v in _in_order(value)}
+            rest = value.rest and self._arrays(value.rest, f"{path}[...]", depth)
+            return self._frame.dict(entries, rest)
+        if isinstance(value, Array) and value.numpy and not (value.shape or value.constructed):
+            return value if value.shape == () else UNKNOWN
+        return self.map(value, path, depth)
 
     def _custom(self, instance: Instance, path: str, depth: int) -> Value:
         assert isinstance(instance.cls, Class)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jaxlint.engine import calls, objects, parameters
+from jaxlint.engine.exceptions import ancestors, exception_name
 from jaxlint.engine.frame import Call
 from jaxlint.engine.lattice import host_type, is_none, options, unknown_from
 from jaxlint.models import hints
@@ -82,9 +83,25 @@ def _is_instance(value: Value, kind: Value) -> bool | None:
     return name in _TYPES[sort]
 
 
+@model("builtins.issubclass")
+def _issubclass(call: Call) -> Value:
+    kind = call.arg(1)
+    parts = kind.items if isinstance(kind, Seq) and kind.rest is None else [kind]
+    verdicts = {_is_subclass(call.arg(0), part) for part in parts}
+    return TRUE if True in verdicts else UNKNOWN if None in verdicts else FALSE
+
+
+def _is_subclass(cls: Value, kind: Value) -> bool | None:
+    if isinstance(kind, (Class, External)) and kind in getattr(cls, "mro", [cls]):
+        return True
+    if exception_name(cls) and (exception_name(kind) or isinstance(kind, Class)):
+        return exception_name(kind) in ancestors(exception_name(cls))
+    return None
+
+
 def _is_instance_of_class(value: Instance, kind: Value) -> bool | None:
     if not isinstance(value.cls, Class):
-        return True if value.cls is kind else None
+        return _is_subclass(value.cls, kind)
     if kind in value.cls.mro:
         return True
     if isinstance(kind, Class):
@@ -105,6 +122,8 @@ def _sort(value: Value) -> str | None:
     if isinstance(value, (Function, Wrap, Partial)):
         return "function"
     if isinstance(value, (Seq, Dict, Slice)):
+        if isinstance(value, Seq) and value.guessed:
+            return None
         sort = value.type if isinstance(value, Seq) else type(value).__name__.lower()
     elif isinstance(value, Host) and not value.measured:
         # An annotation that says `float` admits an array too.

@@ -50,3 +50,21 @@ def opening(node: ast.AST) -> ast.AST:
 
 def first_row(node: ast.AST) -> int:
     return int(getattr(opening(node), "lineno", 0))
+
+
+def imported_names(node: ast.Import | ast.ImportFrom) -> list[tuple[ast.alias, str, str]]:
+    """Each alias, with the name that it binds and the dotted name that this stands for."""
+    if isinstance(node, ast.Import):
+        tops = [(alias, alias.name.partition(".")[0]) for alias in node.names]
+        return [(a, a.asname or top, a.name if a.asname else top) for a, top in tops]
+    package = "." * node.level + (f"{node.module}." if node.module else "")
+    return [(alias, alias.asname or alias.name, package + alias.name) for alias in node.names]
+
+
+def may_leave(node: ast.AST) -> bool:
+    """Whether a statement holds a `return`, or a `break` or `continue` of a loop around it."""
+    if isinstance(node, (ast.Return, ast.Break, ast.Continue)):
+        return True
+    if isinstance(node, (ast.For, ast.AsyncFor, ast.While)):
+        return any(isinstance(inner, ast.Return) for inner in ast.walk(node))
+    return not isinstance(node, Definition) and any(map(may_leave, nested_statements(node)))

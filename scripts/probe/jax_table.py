@@ -18,6 +18,7 @@ from probe.tracing import (
     Traced,
     dtype_rule,
     is_numeric,
+    keeps_batch,
     keeps_gradient,
     kind_of,
     on_device,
@@ -256,6 +257,40 @@ def _dtype(subject: Subject) -> str:
     )
 
 
+def _promoting(subject: Subject) -> list[str]:
+    """The later parameters that turn the result to floats, though the first holds none."""
+    exact = (call for call in subject.calls if call[2].kind in ("bool", "int"))
+    template, theme, _ = next(exact, ({}, None, None))
+    base = themed(template, theme)
+
+    def floats(leaf: Any) -> Any:
+        return np.asarray(leaf, np.float32) if is_numeric(leaf) else leaf
+
+    def promotes(name: str) -> bool:
+        values = [base[name]] if name in base else [1, theme]
+        trials = ({**base, name: samples.mapped(floats, value)} for value in values)
+        return any(subject.run(trial).kind == "float" for trial in trials)
+
+    return [
+        name
+        for name, parameter in list(subject.parameters.items())[1:]
+        if theme is not None
+        and parameter.kind not in (Parameter.VAR_KEYWORD, Parameter.VAR_POSITIONAL)
+        and not name.endswith(("dtype", "element_type"))
+        and promotes(name)
+    ]
+
+
+def _reads_shape_only(subject: Subject, call: Arguments) -> bool:
+    first = next(iter(subject.parameters), "")
+    is_array = isinstance(call.get(first), np.ndarray)
+    return (
+        is_array
+        and has_data(subject.templates[0][first])
+        and not keeps_batch(subject.call, call, first)
+    )
+
+
 def _shape(subject: Subject) -> str:
     template, theme, _ = subject.calls[0]
     if subject.word in ("where", "select"):
@@ -336,6 +371,8 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
     found["stages"] = stages_host and _stages(subject, calls, on_device)
     found["stages_host"] = found["stages"] if is_method else stages_host
     found["dtype"] = _dtype(subject)
+    found["promoting"] = _promoting(subject) if found["dtype"] in ("same", "numeric") else []
     found["shape"] = _shape(subject)
+    found["shape_only"] = _reads_shape_only(subject, calls[0])
     found["differentiable"] = keeps_gradient(subject.call, calls[0])
     return found

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 import importlib
-import inspect
 import json
 import sys
 import warnings
@@ -25,46 +24,68 @@ def resolve(name: str) -> Any:
         if error.name and not error.name.startswith("jax"):
             return None
     parent, _, word = name.rpartition(".")
+    if not parent:
+        raise ImportError(name)
+    owner = resolve("jax.numpy").eye(2) if parent == "jax.Array" else resolve(parent)
+    if owner is None:
+        return None
     try:
-        return getattr(resolve(parent), word)
+        return getattr(owner, word)
     except AttributeError as error:
         raise ImportError(name) from error
 
 
 def is_installed(name: str) -> bool:
-    function, _, keyword = name.removesuffix("=)").partition("(")
+    """See `retired.py` for the forms of a name. `f(keyword=None)` passes a value that is unset."""
+    function, called, argument = name.removeprefix("import ").removesuffix(")").partition("(")
     try:
         found = resolve(function)
     except ImportError:
         return False
-    if not keyword:
-        return True
-    # A retired keyword can stay in the signature just to be refused, so make the call.
+    if name.startswith("import "):
+        return found is None or function in sys.modules
+    if not argument:
+        return not called or callable(found)
+    return _takes(found, function, *argument.split("="))
+
+
+def _takes(found: Any, function: str, keyword: str, unset: str) -> bool:
+    """A retired keyword can stay in the signature just to be refused, so make the call."""
+    import jax
     import numpy as np
 
-    parameters = inspect.signature(found).parameters
-    if keyword not in parameters:
-        return False
     square = np.eye(2)
     required, value = {
         "a": ([], square),
         **dict.fromkeys(("interpolation", "method"), ([square, 0.5], "linear")),
         **dict.fromkeys(("newshape", "shape"), ([square], (4,))),
+        "kind": ([square], "stable"),
+        "concrete": ([abs], True),
     }.get(keyword, ([square], 0.5))
+    if function.startswith("jax.Array."):
+        required = required[1:]
+    if unset:
+        value = False if value is True else None
+
+    def call() -> None:
+        found(*required, **{keyword: value})
+
     try:
-        importlib.import_module("jax").eval_shape(lambda: found(*required, **{keyword: value}))
-    except (TypeError, ValueError):
+        jax.eval_shape(call)
+    except (TypeError, ValueError, NotImplementedError):
         return False
     return True
 
 
 def is_in_source(root: Path, name: str) -> bool | None:
     """The same, read from an unpacked release that is too old to run; None if it cannot tell."""
-    if "(" in name or not name.startswith("jax."):
+    dotted = name.removeprefix("import ")
+    if "(" in name or not dotted.startswith("jax.") or dotted.startswith("jax.Array."):
         return None
-    path = root.joinpath(*name.split("."))
-    if path.with_suffix(".py").exists() or (path / "__init__.py").exists():
-        return True
+    path = root.joinpath(*dotted.split("."))
+    is_module = path.with_suffix(".py").exists() or (path / "__init__.py").exists()
+    if is_module or dotted != name:
+        return is_module
     for file in (path.parent.with_suffix(".py"), path.parent / "__init__.py"):
         if file.exists():
             return path.name in _bound(file)

@@ -1,4 +1,8 @@
-"""Names that JAX once had, each with its way forward. Probing says whether and when they went."""
+"""Names that JAX once had, each with its way forward. Probing says whether and when they went.
+
+A name is dotted, and `jax.Array.` stands for any array. `f(keyword=)` is a keyword, `f()` an
+attribute that can no longer be called, and `import m` a module that is now only an attribute.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,9 @@ jaxprs_in_params mapped_aval new_jaxpr_eqn no_effects nonempty_axis_env_DO_NOT_U
 primal_dtype_to_tangent_dtype set_current_trace subjaxprs take_current_trace unmapped_aval
 unsafe_am_i_under_a_jit_DO_NOT_USE unsafe_am_i_under_a_vmap_DO_NOT_USE
 unsafe_get_axis_names_DO_NOT_USE valid_jaxtype"""
+_API = """jit grad value_and_grad vmap pmap jacfwd jacrev hessian jvp vjp make_jaxpr device_put
+device_get eval_shape"""
+_PALLAS = "jax.experimental.pallas"
 # A dotted name, or a keyword, that can stand in the old one's place with nothing else changed.
 DROP_IN = {
     **_moved("jax.tree_", "jax.tree.", "map leaves flatten unflatten structure transpose"),
@@ -82,6 +89,19 @@ DROP_IN = {
     },
     "jax.scipy.linalg.tril": "jax.numpy.tril",
     "jax.scipy.linalg.triu": "jax.numpy.triu",
+    "jax.Array.clip(a_min=)": "min",
+    "jax.Array.clip(a_max=)": "max",
+    "jax.array_ref": "jax.new_ref",
+    "jax.ArrayRef": "jax.Ref",
+    "jax.experimental.mutable_array": "jax.new_ref",
+    "jax.experimental.layout.DeviceLocalLayout": "jax.experimental.layout.Layout",
+    **_moved(f"{_PALLAS}.tpu.", f"{_PALLAS}.", "ANY CostEstimate run_scoped"),
+    **_moved(f"{_PALLAS}.tpu.", f"{_PALLAS}.", "semaphore_read semaphore_signal semaphore_wait"),
+    f"{_PALLAS}.tpu.TPUCompilerParams": f"{_PALLAS}.tpu.CompilerParams",
+    f"{_PALLAS}.tpu.TPUMemorySpace": f"{_PALLAS}.tpu.MemorySpace",
+    **_moved("jax.api.", "jax.", _API),
+    "jaxlib.xla_extension.Device": "jax.Device",
+    "jaxlib.xla_extension.XlaRuntimeError": "jax.errors.JaxRuntimeError",
     "jax.lax.prod": "math.prod",
     "jax.lax.zeros_like_array": "jax.numpy.zeros_like",
 }
@@ -170,4 +190,50 @@ ADVICE = {
     "jax.interpreters.mlir.custom_call": "use `jax.ffi.ffi_call`",
     "jax.lax.pvary": "use `jax.lax.pcast(x, axis_name, to='varying')`",
     "jax.core.raise_to_shaped": "use its argument directly",
+    "jax.core.canonicalize_shape": "use `tuple(map(operator.index, shape))`",
+    "jax.core.UnshapedArray": "use `jax.core.ShapedArray`",
+    "jax.interpreters.xla.canonicalize_dtype": "use `jax.numpy.asarray`",
+    "jax.interpreters.batching.not_mapped": "write `None`",
+    "jax.interpreters.batching.moveaxis": "use `jax.numpy.moveaxis`",
+    **_advised(
+        "jax.interpreters.xla",
+        "translations backend_specific_translations register_translation",
+        "use `jax.interpreters.mlir.register_lowering`",
+    ),
+    "jax.experimental.x64_context": "use `jax.enable_x64`",
+    "jax.experimental.compilation_cache.compilation_cache.initialize_cache": (
+        "set `jax_compilation_cache_dir` with `jax.config.update`"
+    ),
+    "import jax.config": "use `jax.config`, which `import jax` provides",
+    "jax.api": "its functions are in `jax` itself",
+    "jaxlib.xla_extension": "use `jax.Array`, `jax.Device`, `jax.errors`",
+    "jaxlib.hlo_helpers": "use `jax.ffi.ffi_call`",
+    "jax.Array.device_buffer": "use `x.addressable_data(0)`",
+    "jax.Array.device_buffers": "use `[shard.data for shard in x.addressable_shards]`",
+    "jax.Array.device()": "use the attribute `x.device`, or `x.devices()`",
+    **{
+        f"jax.{owner}.{name}(kind=)": "delete it, and pass `stable=` if that matters"
+        for owner in ("numpy", "Array")
+        for name in ("sort", "argsort")
+    },
+    **_advised(
+        "jax", "checkpoint(concrete=) remat(concrete=)", "list the arguments in `static_argnums`"
+    ),
+    **_advised("jax.nn", "softmax(initial=) log_softmax(initial=)", "delete it; it is not needed"),
+    f"{_PALLAS}.load": "write `ref[index]`; for a mask, use your back end's `load`",
+    f"{_PALLAS}.store": "write `ref[index] = value`; for a mask, use your back end's `store`",
+    f"{_PALLAS}.swap": "use `jax.ref.swap`",
+    **{
+        f"{_PALLAS}.atomic_{name}": f"use `{_PALLAS}.triton.atomic_{name}`"
+        for name in ("add", "and", "cas", "max", "min", "or", "xchg", "xor")
+    },
 }
+# What fixes write, besides replacements and the functions of `jax.json`.
+WRITTEN_BY_FIXES = (
+    "jax.debug.callback",
+    "jax.debug.print",
+    "jax.dtypes.issubdtype",
+    "jax.dtypes.prng_key",
+    "jax.ensure_compile_time_eval",
+    "jax.pure_callback",
+)

@@ -124,6 +124,21 @@ def keeps_gradient(call: Callable[[Any], Any], arguments: Any) -> bool:
     return kept == [True]
 
 
+def keeps_batch(call: Callable[[Any], Any], arguments: Any, name: str) -> bool:
+    """Whether mapping over one parameter gives a result that `vmap` still traces."""
+
+    def outer(staged: Any) -> None:
+        def inner(tracer: Any) -> None:
+            result = call({**staged, name: tracer})
+            lost.append(not any(type(part) is type(tracer) for part in leaves(result)))
+
+        jax.vmap(inner)(staged[name][None])
+
+    lost: list[bool] = []
+    under_jit(outer, trace_arrays(arguments))
+    return lost != [True]
+
+
 def unanimous(words: Iterable[str]) -> str:
     distinct = set(words)
     return distinct.pop() if len(distinct) == 1 else ""

@@ -59,4 +59,6 @@ def test_removals_name_the_way_forward():
 def test_each_removal_has_its_word():
     assert {"tree_map", "a_min", "host_callback", "config"} <= removed_words()
     for name in removals():
-        assert any(name.endswith((f".{word}", f"({word}=)")) for word in removed_words())
+        assert any(
+            name.endswith((f".{word}", f".{word}()", f"({word}=)")) for word in removed_words()
+        )

@@ -63,6 +63,10 @@ class JaxFunction(NamedTuple):
     # Where `result` varies with flags alone: what it is when none of them is passed.
     usual_result: str = ""
     result_flags: tuple[str, ...] = ()
+    # The parameters after the first whose dtypes are promoted into the result's.
+    promoting: tuple[str, ...] = ()
+    # It reads only the shape and the dtype of its first argument, so `vmap` does not batch it.
+    shape_only: bool = False
 
 
 class Twin(NamedTuple):
@@ -118,16 +122,38 @@ def removals() -> dict[str, Removal]:
     import json
 
     return {
-        name: Removal(name, tuple(removed), replacement, tuple(since), advice)
-        for name, (removed, replacement, since, advice) in json.loads(_text("removed")).items()
+        name: Removal._make([name, *(tuple(f) if isinstance(f, list) else f for f in row)])
+        for name, row in json.loads(_text("removed")).items()
     }
+
+
+def newest_release() -> Version:
+    return tuple(_decode("jax", "")[-1])
+
+
+def first_release(name: str) -> Version:
+    """When JAX gained a name; empty if every probed release has it, or if it was not probed."""
+    added = _decode("added", name)
+    return (
+        tuple(added)
+        if added
+        else max((r.since for r in removals().values() if r.replacement == name), default=())
+    )
+
+
+def has_name(name: str, version: Version | None) -> bool | None:
+    """Whether a release (None: the newest) has a dotted name; None if the tables cannot tell."""
+    release = (*version, 0, 0)[:3] if version else newest_release()
+    if name in removals():
+        return None if release < removals()[name].removed else False
+    return release >= first if (first := first_release(name)) else None
 
 
 @cache
 def removed_words() -> frozenset[str]:
     """The last word of each removal: a file with none of them names no removal."""
     names = _lines("removed")
-    return frozenset(name.removesuffix("=)").replace("(", ".").rpartition(".")[2] for name in names)
+    return frozenset(name.rstrip("(=)").replace("(", ".").rpartition(".")[2] for name in names)
 
 
 @cache
