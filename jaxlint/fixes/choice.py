@@ -40,6 +40,7 @@ def choose(plan: Plan, test: ast.expr, yes: Arm, no: Arm) -> Arm:
         arms = f"lambda: {yes.text}, lambda: {no.text}"
         return Arm(f"{plan.name('jax.lax.cond', test)}({plan.text(test)}, {arms})", like, code)
     plan.require(speculation.are_alike(plan, like, test))
+    plan.require(speculation.keeps_gradient(plan, [yes.like + yes.code, no.like + no.code], False))
     parts = f"{plan.text(test)}, {yes.text}, {no.text}"
     text = f"{plan.jnp('where', test)}({parts})"
     if _may_spoil_gradient(plan, inner):

@@ -56,6 +56,7 @@ def _of_arguments(plan: Plan, call: ast.Call, name: str) -> None:
             raise Decline
         plan.require(speculation.is_scalar(plan, argument))
     plan.require(speculation.are_alike(plan, call.args, call))
+    plan.require(speculation.keeps_gradient(plan, [[one] for one in call.args], True))
     whole = [kinds.dtype(plan, argument) in ("int", "bool") for argument in call.args]
     never_nan = all(w or syntax.is_literal(a) for w, a in zip(whole[1:], rest, strict=True))
     agrees = never_nan and (all(whole) or not call_graph.may_be_differentiated(plan))

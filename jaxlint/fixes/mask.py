@@ -108,7 +108,11 @@ class Masked(Selection):
         else:
             new = f"{plan.atom(array)}.at[...].{method}({plan.text(value)})"
         scaling = method in ("multiply", "mul") and kinds.traced(plan, value)
-        if (scaling or method in ("power", "divide")) and call_graph.may_be_differentiated(plan):
+        # Each copy of a computed array gets zeros for a gradient where the other is picked.
+        computed = any(isinstance(node, ast.BinOp | ast.Call) for node in ast.walk(array))
+        if (
+            scaling or computed or method in ("power", "divide")
+        ) and call_graph.may_be_differentiated(plan):
             plan.doubt("the items that are left alone may make the gradient NaN")
         return f"{plan.jnp('where', at)}({self._aligned(array, at)}, {new}, {x})"
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.fixes import hazards, kinds, syntax
+from jaxlint.engine.lattice import tracers_in
+from jaxlint.fixes import hazards, kinds, scopes, syntax
 from jaxlint.fixes.planning import Plan
-from jaxlint.fixes.safety import dtypes, provenance
+from jaxlint.fixes.safety import call_graph, dtypes, provenance
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.models import tables
-from jaxlint.values import Const, Unknown
+from jaxlint.values import DIFFERENTIATED, Const, Tracer, Unknown, Value
 
 # Their functions on arrays end, have no effect, and raise for no value. `lax` also holds loops.
 TOTAL = ("jax.numpy.", "jax.nn.", "jax.random.", "jax.Array.", "jax.lax.", "jax.scipy.")
@@ -64,6 +65,57 @@ def _is_positive(plan: Plan, node: ast.expr) -> bool:
     return 0 < len(seen) == len(numbers) and all(
         isinstance(number, int | float) and number > 0 for number in numbers
     )
+
+
+def keeps_gradient(plan: Plan, arms: list[list[ast.expr]], evaluated: bool) -> Iterator[str]:
+    """Prove that no NaN comes of the zero gradient for a value that only the other arm uses.
+
+    The original sent it none at all. Zero times an infinite slope further back is NaN. If the arms
+    are `evaluated` before the choice, their own operations count too.
+    """
+    if not call_graph.may_be_differentiated(plan):
+        return
+    reads = [
+        {n.id: n for part in arm for n in ast.walk(part) if isinstance(n, ast.Name)} for arm in arms
+    ]
+    own = [node for one in reads for name, node in one.items() if any(name not in r for r in reads)]
+    for node in [*own, *(part for arm in arms for part in arm if evaluated)]:
+        if not _has_finite_slope(plan, node, 0):
+            yield f"where {syntax.brief(node)} is not chosen, it may still make the gradient NaN"
+
+
+def _has_finite_slope(plan: Plan, node: ast.expr, depth: int) -> bool:
+    seen = [one for value in kinds.values(plan, node) for one in tracers_in(value)]
+    if all(tracer.dtype in ("int", "bool") for tracer in seen):
+        return True
+    # A derivative that the analysis did not see may be taken of anything.
+    is_hidden = call_graph.above(plan).unseen or not any(
+        trace.kind & DIFFERENTIATED for trace in hazards.traces(plan)
+    )
+    if not is_hidden and all(map(_is_input, seen)):
+        return True
+    value = scopes.definition(node)
+    parts = [value] if value else None
+    if isinstance(node, ast.Subscript | ast.UnaryOp):
+        parts = [node.value if isinstance(node, ast.Subscript) else node.operand]
+    elif isinstance(node, ast.BinOp):
+        scales = isinstance(node.op, ast.Mult | ast.Div) and syntax.is_literal(node.right)
+        scales |= isinstance(node.op, ast.Mult) and syntax.is_literal(node.left)
+        parts = (
+            [node.left, node.right] if scales or isinstance(node.op, ast.Add | ast.Sub) else None
+        )
+    return (
+        bool(parts)
+        and depth < 12
+        and all(_has_finite_slope(plan, p, depth + 1) for p in parts or ())
+    )
+
+
+def _is_input(value: Value) -> bool:
+    """Whether a value has no derivative, or is an input of the outermost one, unchanged."""
+    if not isinstance(value, Tracer) or not value.kinds & DIFFERENTIATED:
+        return True
+    return any(origin.tracer is value and _is_input(origin.passed) for origin in value.sources)
 
 
 def is_scalar(plan: Plan, node: ast.expr) -> Iterator[str]:
