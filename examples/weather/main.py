@@ -5,7 +5,7 @@ The program was written with jit disabled, and is right that way. Under jit it r
 
 import jax.numpy as jnp
 import numpy as np
-from station.cleaning import clean, daytime_mean, frost_degree_hours
+from station.cleaning import clean, frost_degree_hours, thaw_mean
 from station.training import fit
 
 
@@ -20,7 +20,7 @@ def main():
     hours = jnp.arange(7 * 24.0)
     temperatures = clean(jnp.asarray(simulate(np.arange(7 * 24.0))), passes=2)
     params, loss = fit(hours, temperatures)
-    print(f"daytime mean  {daytime_mean(temperatures, hours):6.2f} C")
+    print(f"thaw mean     {thaw_mean(temperatures):6.2f} C")
     print(f"frost         {frost_degree_hours(temperatures):6.2f} degree-hours")
     print(f"daily swing   {2 * jnp.hypot(params['sine'], params['cosine']):6.2f} C")
     print(f"final loss    {loss:6.3f}")

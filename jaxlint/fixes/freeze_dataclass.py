@@ -7,6 +7,7 @@ import ast
 from jaxlint.events import BadArgument, Event
 from jaxlint.fixes import callers, mutation, scopes, steps, syntax
 from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import arguments
 from jaxlint.project.nodes import Def
 from jaxlint.values import Instance, Unknown
 
@@ -36,6 +37,7 @@ def repair(event: Event, plan: Plan) -> None:
             raise Decline
     _check_no_new_attributes(plan, event)
     plan.require(mutation.instances_stay(plan, cls))
+    plan.require(arguments.stay_distinct(plan, event.wrap, event.argument.name))
     plan.same = Same.ALWAYS
     for name, field in value.fields.items():
         if isinstance(field, Unknown | Instance):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from jaxlint.events import Event
 from jaxlint.fixes import hazards, kinds, precedence, scopes, syntax
@@ -154,11 +155,21 @@ class Masked(Selection):
 
     def _aligned(self, array: ast.expr, at: ast.AST) -> str:
         plan, following = self.plan, self._following(array)
+        plan.require(self._fits(array))
         self._check_visible(self.mask, at)
         if following is None:
             self._check_visible(array, at)
         axes = f"{plan.atom(self.mask)}.ndim, {plan.atom(array)}.ndim"
         return aligned(plan, lambda binding: plan.text(self.mask, binding), following, axes, at)
+
+    def _fits(self, array: ast.expr) -> Iterator[str]:
+        """Indexing raises for a mask of another length, which `where` may broadcast."""
+        plan, mask = self.plan, self.mask
+        own, spanned = kinds.shape(plan, array), kinds.shape(plan, mask)
+        if own and spanned and own[self.leading :][: len(spanned)] == spanned:
+            return
+        if self.leading or kinds.basis(plan, array, mask) != kinds.basis(plan, mask, mask):
+            yield f"a mask that does not fit {syntax.brief(array)} will no longer raise"
 
     def _check_visible(self, node: ast.expr, at: ast.AST) -> None:
         if not scopes.stable(node, at) or not hazards.pure(self.plan, node):

@@ -10,6 +10,7 @@ from jaxlint.events import Argument, Crossed
 from jaxlint.fixes import kinds, mutation, scopes, syntax
 from jaxlint.fixes.jit_site import POSITIONAL, JitSite, crossings
 from jaxlint.fixes.planning import Decline, Plan
+from jaxlint.fixes.safety import arguments
 from jaxlint.values import (
     STAGED,
     Array,
@@ -60,6 +61,7 @@ class Statics:
         site = JitSite(self.plan, wrap)
         types: set[str] = set()
         self.found[wrap.site, name] = site, types
+        self.plan.require(arguments.stay_distinct(self.plan, wrap, name))
         parameter = site.parameter(name)
         calls = [event for event in crossings(self.plan, wrap) if not event.assumed]
         passed = [(event, a) for event in calls for a in event.arguments if a.name == name]

@@ -8,6 +8,7 @@ from jaxlint.events import BadArgument, Event
 from jaxlint.fixes import kinds, mutation, syntax
 from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.safety import arguments
 from jaxlint.values import Seq
 
 # These do the same with a tuple as with a list.
@@ -32,6 +33,7 @@ def repair(event: Event, plan: Plan) -> None:
     kind = "frozenset" if value.type == "set" else "tuple"
     plan.message = f"pass a {kind} for `{event.argument.name}`"
     plan.same = Same.ALWAYS
+    plan.require(arguments.stay_distinct(plan, event.wrap, event.argument.name))
     parameter = syntax.parameter(target.node, event.argument.name) if target else None
     if target and parameter:
         plan.node(target.site)
@@ -69,8 +71,8 @@ def _in_parentheses(plan: Plan, node: ast.List) -> str:
     return f"({''.join(parts)}{comma}{rest})"
 
 
-def _check_uses(plan: Plan, parameter: ast.arg, nested: bool) -> None:
-    flow = Flow(plan, parameter)
+def _check_uses(plan: Plan, holder: ast.AST, nested: bool) -> None:
+    flow = Flow(plan, holder)
     for node in [*flow.returned, *flow.lost, *flow.ends]:
         above = syntax.consumer(node)
         if isinstance(above, ast.Call):
@@ -86,8 +88,9 @@ def _check_uses(plan: Plan, parameter: ast.arg, nested: bool) -> None:
         elif isinstance(above, ast.Subscript):
             if above.value is not node or not isinstance(above.ctx, ast.Load):
                 raise Decline
-            sliced = isinstance(above.slice, ast.Slice)
-            if not nested and not (sliced and isinstance(syntax.parent(above), ast.BinOp)):
+            if isinstance(above.slice, ast.Slice):
+                _check_uses(plan, above, nested)
+            if not nested:
                 continue
         elif not nested and _is_indifferent(node, above):
             continue
@@ -96,7 +99,8 @@ def _check_uses(plan: Plan, parameter: ast.arg, nested: bool) -> None:
 
 def _is_indifferent(node: ast.AST, above: ast.AST) -> bool:
     if isinstance(above, ast.Compare):
-        return isinstance(above.ops[0], ast.In | ast.NotIn | ast.Is | ast.IsNot)
+        is_searched = isinstance(above.ops[0], ast.In | ast.NotIn) and above.left is not node
+        return is_searched or isinstance(above.ops[0], ast.Is | ast.IsNot)
     if isinstance(above, ast.Assign):
         return isinstance(above.targets[0], ast.Tuple | ast.List)
     looped = isinstance(above, ast.For | ast.comprehension | ast.Starred)

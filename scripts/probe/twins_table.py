@@ -270,8 +270,6 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
         for dtype in ("float32", "int32")
         if dtype in exact and roles.count("array") > 1 and not name.startswith("math.")
     }
-    # Options are compared on one dtype, and so are allowed on that one alone.
-    usual = next((dtype for dtype in ("float32", "int32", "bool") if dtype in exact), "")
     allowed: dict[str, list[Any]] = {}
     refused: dict[str, list[Any]] = {}
     works = _is_refused(name, function, roles, required) is False
@@ -283,8 +281,9 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
                 refused.setdefault(option, []).append(value)
             elif (
                 refusal is False
-                and usual
-                and agreement(_operands(roles, usual, SHAPES), usual, given) == exact[usual]
+                and "float32" in exact
+                and agreement(_operands(roles, "float32", SHAPES), "float32", given)
+                == exact["float32"]
             ):
                 allowed.setdefault(option, []).append(value)
     jax.clear_caches()
@@ -296,7 +295,6 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
         "options": options,
         "exact": exact,
         "with_number": numbers,
-        "options_on": usual if allowed else "",
         "allowed": allowed,
         "refused": refused,
     }

@@ -31,6 +31,6 @@ def frost_degree_hours(temperatures):
 
 
 @jax.jit
-def daytime_mean(temperatures, hours):
-    daytime = jnp.abs(hours % 24 - 12) < 6
-    return temperatures[daytime].mean()
+def thaw_mean(temperatures):
+    thawed = temperatures > FROST
+    return temperatures[thawed].mean()

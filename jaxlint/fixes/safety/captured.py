@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Iterator
+from functools import cached_property
 
 from jaxlint.engine.lattice import first_tracer
 from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
@@ -37,6 +38,7 @@ STATELESS = syntax.words(
     "equinox flax functools haiku itertools jax jaxlint jaxopt jaxtyping lineax logging math "
     "numbers numpy numpyro operator optax optimistix re scipy string typing warnings"
 )
+ITERATORS = ("itertools.", *(f"builtins.{name}" for name in ("iter", "map", "zip", "filter")))
 STATEFUL = (
     *("numpy.random.", "numpy.load", "numpy.save", "numpy.fromfile", "numpy.genfromtxt"),
     *(f"builtins.{name}" for name in syntax.words("eval exec globals input open setattr vars")),
@@ -44,16 +46,20 @@ STATEFUL = (
 
 
 def stays_constant(plan: Plan) -> Iterator[str]:
-    for wrap in _compiled(plan).values():
-        key = "captured", wrap.site
-        if key not in plan.evidence.memo:
-            plan.evidence.memo[key] = next(_Compiled(plan, wrap).objections(), None)
-        if plan.evidence.memo[key] is not None:
-            what, node = plan.evidence.memo[key]
+    for code in compiled(plan):
+        if code.objection is not None:
+            what, node = code.objection
             yield what.format(plan.line(node))
 
 
-def _compiled(plan: Plan) -> dict[Site, Wrap]:
+def compiled(plan: Plan) -> Iterator[Compiled]:
+    for wrap in _transforms(plan).values():
+        if ("compiled", wrap.site) not in plan.evidence.memo:
+            plan.evidence.memo["compiled", wrap.site] = Compiled(plan, wrap)
+        yield plan.evidence.memo["compiled", wrap.site]
+
+
+def _transforms(plan: Plan) -> dict[Site, Wrap]:
     """The transforms that may compile once the fault is gone."""
     traces = hazards.traces(plan)
     own = getattr(plan.events[0], "wrap", None)
@@ -78,7 +84,7 @@ def _once(place: ast.AST) -> tuple[str, ast.AST]:
     return "{} runs only while tracing, so later calls may give stale results", place
 
 
-class _Compiled:
+class Compiled:
     """The code that one transform runs. An objection is a template, and the node for its gap."""
 
     def __init__(self, plan: Plan, wrap: Wrap) -> None:
@@ -134,7 +140,11 @@ class _Compiled:
         scope = scopes.owner(node.id, node)
         return any(above in self.functions for above in (scope, *syntax.ancestors(scope)))
 
-    def objections(self) -> Iterator[tuple[str, ast.AST]]:
+    @cached_property
+    def objection(self) -> tuple[str, ast.AST] | None:
+        return next(self._objections(), None)
+
+    def _objections(self) -> Iterator[tuple[str, ast.AST]]:
         plan = self.plan
         for event in _effects(plan).get(self.wrap.site, ()):
             yield _once(plan.node(event.site))
@@ -173,8 +183,6 @@ class _Compiled:
             yield _once(node)
         seen = kinds.values(plan, node)
         bindings = scopes.bindings(name, node)
-        if any(isinstance(value, Seq) and value.type == "iter" for value in seen):
-            yield _once(node)
         reader = next(
             (n for n in syntax.ancestors(node) if scopes.scope_of(n) is scopes.owner(name, node)),
             node,
@@ -226,16 +234,17 @@ class _Compiled:
     ) -> Iterator[tuple[str, ast.AST]]:
         """Check that nothing changes a captured object in place."""
         plan = self.plan
-        if seen and not any(map(escape.may_change, seen)):
-            return
         values = [value for holder in holders if (value := scopes.assigned(holder))]
+        made_by = [kinds.callee(plan, value) for value in values if isinstance(value, ast.Call)]
+        is_iterator = any(isinstance(value, Seq) and value.type == "iter" for value in seen)
+        if is_iterator or any(name.startswith(ITERATORS) for name in made_by):
+            # To read it uses it up.
+            yield _once(node)
+        if "logging.getLogger" in made_by or (seen and not any(map(escape.may_change, seen))):
+            return
         is_plain = isinstance(node, ast.Name) and not seen and not values
         if is_plain and not any(isinstance(one, ast.arg) for one in holders):
             # It names a function, a class or a module.
-            return
-        if any(
-            isinstance(v, ast.Call) and kinds.callee(plan, v) == "logging.getLogger" for v in values
-        ):
             return
         shared = [binding for value in values for binding in _shared_with(plan, value)]
         place = escape.change(plan, [*holders, *shared, *escape.aliases(plan, seen)])

@@ -8,14 +8,19 @@ from itertools import chain
 
 from jaxlint.fixes import callers, scopes, steps, syntax
 from jaxlint.fixes.planning import Decline, Plan, Same
-from jaxlint.fixes.safety import call_graph, captured
+from jaxlint.fixes.safety import arguments, call_graph, captured
 
 
 def objection(plan: Plan) -> str | None:
     """The first thing that the fix is not shown to preserve; None if it is safe."""
     if plan.same is None:
         return next(iter(plan.doubts), "nothing shows that the results stay the same")
-    universal = (_callers(plan), captured.stays_constant(plan), _imports_stay_private(plan))
+    universal = (
+        _callers(plan),
+        captured.stays_constant(plan),
+        _arguments(plan),
+        _imports_stay_private(plan),
+    )
     try:
         return next(chain(plan.doubts, *plan.obligations, *universal), None)
     except (Decline, RecursionError):
@@ -36,6 +41,11 @@ def _callers(plan: Plan) -> Iterator[str]:
     ):
         place = plan.line(graph.host)
         yield f"{place} runs this code outside the trace, where it would now compute with JAX"
+
+
+def _arguments(plan: Plan) -> Iterator[str]:
+    for code in captured.compiled(plan):
+        yield from arguments.fit_32_bits(plan, code.wrap, code.nodes)
 
 
 def _imports_stay_private(plan: Plan) -> Iterator[str]:

@@ -219,7 +219,7 @@ def keeps_dtype(plan: Plan, call: ast.Call, kind: str | None) -> bool:
 def is_allowed(plan: Plan, twin: tables.Twin, dtype: str, option: str, node: ast.expr) -> bool:
     """Whether an option always has a value with which the twins were seen to agree."""
     seen = kinds.values(plan, node)
-    allowed = twin.allowed.get(option, []) if dtype == twin.options_on else []
+    allowed = twin.allowed.get(option, []) if dtype == "float32" else []
     return bool(seen) and all(isinstance(v, Const) and v.value in allowed for v in seen)
 
 

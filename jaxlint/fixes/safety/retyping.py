@@ -162,13 +162,17 @@ class _Walk:
     def augmented(self, node: ast.expr, statement: ast.AugAssign, was: Was) -> Iterator[ast.AST]:
         plan, target = self.plan, statement.target
         if node is target:
-            # A NumPy array keeps its own dtype.
+            # A NumPy array would change in place, under all its names and views.
             is_float = was is Was.NUMPY and self.dtype(node) == "float"
             is_alike = is_float and not isinstance(statement.op, ast.FloorDiv | ast.Mod)
             given = provenance.is_number(plan, statement.value) or provenance.was(
                 plan, statement.value
             ) <= {Was.JAX, Was.NUMPY}
-            yield from self.follow(target, was) if is_alike and given else [statement]
+            yield from (
+                self.follow(target, was)
+                if is_alike and given and kinds.scalar(plan, node)
+                else [statement]
+            )
         elif isinstance(statement.op, ast.Pow) or not (
             isinstance(target, ast.Name) and provenance.was_before(plan, target) == {Was.JAX}
         ):

@@ -11,7 +11,7 @@ from jaxlint.fixes.planning import Plan
 from jaxlint.fixes.safety import call_graph, dtypes, provenance
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.models import tables
-from jaxlint.values import DIFFERENTIATED, Const, Tracer, Unknown, Value
+from jaxlint.values import DIFFERENTIATED, Const, Seq, Tracer, Unknown, Value
 
 # Their functions on arrays end, have no effect, and raise for no value. `lax` also holds loops.
 TOTAL = ("jax.numpy.", "jax.nn.", "jax.random.", "jax.Array.", "jax.lax.", "jax.scipy.")
@@ -29,6 +29,9 @@ def _is_total(plan: Plan, node: ast.expr) -> bool:
         name = kinds.callee(plan, node)
         if hazards.is_update(node) or name in ("builtins.abs", "builtins.len"):
             return True
+        operand = getattr(node.func, "value", node) if "Array" in name else [*node.args, node][0]
+        if name.endswith(("max", "min")) and "nn." not in name and not _has_items(plan, operand):
+            return False
         if name.startswith("jax.Array."):
             return provenance.is_jax(plan, getattr(node.func, "value", node))
         if name.startswith("numpy."):
@@ -44,12 +47,21 @@ def _is_total(plan: Plan, node: ast.expr) -> bool:
         return _is_positive(plan, node.right)
     if isinstance(node, ast.Subscript):
         if syntax.at_base(node) or provenance.is_jax(plan, node.value):
-            return True
+            only_slices = all(isinstance(part, ast.Slice) for part in syntax.indices(node))
+            return only_slices or _has_items(plan, syntax.at_base(node) or node.value)
         return _is_known(plan, node) and not kinds.is_numpy(plan, node.value)
     if isinstance(node, ast.Name | ast.Attribute):
         called = getattr(syntax.parent(node), "func", None) is node
         return called or getattr(node, "attr", "") == "at" or _is_known(plan, node)
     return not isinstance(node, ast.Lambda | syntax.Comprehension)
+
+
+def _has_items(plan: Plan, node: ast.expr) -> bool:
+    """JAX refuses to index an empty array, or to take its maximum."""
+    shapes = [
+        kinds.shape_of(value) for value in kinds.values(plan, node) if not isinstance(value, Seq)
+    ]
+    return all(shape is not None and all(shape) for shape in shapes)
 
 
 def _is_known(plan: Plan, node: ast.expr) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.fixes import kinds, syntax
+from jaxlint.fixes import callers, kinds, syntax
 from jaxlint.fixes.planning import Plan
 from jaxlint.fixes.safety import dtypes, provenance, retyping
 from jaxlint.fixes.safety.provenance import Was
@@ -37,6 +37,8 @@ def agree(plan: Plan, call: ast.Call, name: str, *receiver: ast.expr) -> Iterato
     if twin is None or not twin.exact or len(given) < len(twin.operands):
         yield f"`{name}` and JAX's function differ on some inputs"
         return
+    if not name.startswith("math.") and _may_trap(plan):
+        yield "the project has NumPy raise on NaN or overflow, which JAX never does"
     operands = list(zip(twin.operands, given, strict=False))
     numbers = [i for i, (_, node) in enumerate(operands) if provenance.is_number(plan, node)]
     arrays = [pair for i, pair in enumerate(operands) if i not in numbers]
@@ -68,6 +70,14 @@ def agree(plan: Plan, call: ast.Call, name: str, *receiver: ast.expr) -> Iterato
     # After a conversion such as `np.asarray(x)`, the analysis knows nothing of the result.
     converts = name in ("numpy.array", "numpy.asarray")
     yield from retyping.same_uses(plan, call, [was], kind=kind if converts else None)
+
+
+def _may_trap(plan: Plan) -> bool:
+    """Whether some call turns NumPy's warnings about floats into exceptions."""
+    words = ("errstate", "seterr", "simplefilter", "filterwarnings")
+    calls = (syntax.parent(node) for word in words for node in callers.mentions(plan, word))
+    given = (a for call in calls if isinstance(call, ast.Call) for a in syntax.arguments(call)[:4])
+    return any(getattr(argument, "value", 0) in ("raise", "error", "call") for argument in given)
 
 
 def _is_32_bit(plan: Plan, node: ast.expr, role: str, name: str) -> Iterator[str]:

@@ -84,9 +84,8 @@ class Twin(NamedTuple):
     exact: dict[str, str]
     # The same, with a Python number in place of each operand in turn.
     with_number: dict[str, list[str]]
-    # Option -> the values with which they still agreed, on the dtype `options_on`.
+    # Option -> the values with which they still agreed, on float32.
     allowed: dict[str, list[object]]
-    options_on: str
     # Option -> the values that the host takes and JAX does not.
     refused: dict[str, list[object]]
 
@@ -96,7 +95,7 @@ def twin(name: str, version: Version | None = None) -> Twin | None:
     row = _row("twins", name, version)
     if row is None or "twin" not in row:
         return None
-    empty = {"operands": (), "options": (), "options_on": ""}
+    empty = {"operands": (), "options": ()}
     return Twin(**{**empty, "exact": {}, "with_number": {}, "allowed": {}, "refused": {}, **row})
 
 
