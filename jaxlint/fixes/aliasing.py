@@ -112,6 +112,10 @@ def _is_fresh(plan: Plan, node: ast.expr, depth: int) -> bool:
     returns = [n.value for n in ast.walk(function or node) if isinstance(n, ast.Return) and n.value]
     made = [scopes.resolved(value) for value in returns]
     local = all(function and syntax.within(value, function) for value in made)
+    names = (value for value in returns if isinstance(value, ast.Name))
+    reads = (read for name in names for read in scopes.reads(name.id, name))
+    if depth > 2 or any(_is_kept(plan, read, read, depth + 1) for read in reads):
+        return False
     return bool(made) and local and all(_is_fresh(plan, value, depth + 1) for value in made)
 
 
@@ -146,7 +150,7 @@ def _is_last_use(plan: Plan, node: ast.expr) -> bool:
     return not looped or any(syntax.within(b, statement) for b in scopes.bindings(node.id, node))
 
 
-def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
+def _is_kept(plan: Plan, read: ast.expr, store: ast.AST, depth: int = 0) -> bool:
     """Whether a read leaves a reference to the array, or to a view of it, that outlives a store."""
     node: ast.AST = read
     is_packed = False
@@ -164,7 +168,7 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
         elif isinstance(above, ast.Call) and not _is_view(plan, above):
             is_builtin = kinds.callee(plan, above).startswith("builtins.")
             if not is_builtin or kinds.scalar(plan, above):
-                return not hazards.pure(plan, above.func) or not _only_reads(plan, above)
+                return not hazards.pure(plan, above.func) or not _only_reads(plan, above, depth)
             is_packed = True
         elif isinstance(above, ast.Assign):
             return any(_outlives(plan, target, store) for target in above.targets)
@@ -179,11 +183,16 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST) -> bool:
         node = above
 
 
-def _only_reads(plan: Plan, call: ast.Call) -> bool:
+def _only_reads(plan: Plan, call: ast.Call, depth: int) -> bool:
     name = kinds.callee(plan, call)
     if name.startswith(callers.LIBRARIES) or hazards.is_update(call):
         return True
-    return callers.entered(plan, call) is not None and _is_fresh(plan, call, 0)
+    function = callers.entered(plan, call)
+    if function is None or not _is_fresh(plan, call, depth):
+        return False
+    reads = (read for p in syntax.parameters(function) for read in scopes.reads(p.arg, p))
+    arrays = (read for read in reads if kinds.numeric(plan, read))
+    return not any(_is_kept(plan, read, read, depth + 1) for read in arrays)
 
 
 def _outlives(plan: Plan, target: ast.expr, store: ast.AST) -> bool:

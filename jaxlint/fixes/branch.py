@@ -184,7 +184,7 @@ def _before(plan: Plan, name: str, branch: ast.If) -> Arm:
     same = next((r for r in reads if scopes.reaching(name, r) == bindings), None)
     values = [scopes.assigned(binding) for binding in bindings]
     like: list[ast.expr] = [same] if same else [value for value in values if value]
-    if not same and None in values:
+    if not same and not all(value and scopes.stable(value, branch.test) for value in values):
         plan.doubt(f"`{name}` must keep its shape and dtype")
     return Arm(name, like, [])
 

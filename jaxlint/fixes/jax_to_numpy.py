@@ -22,6 +22,7 @@ from jaxlint.values import Array
 WHOLE = syntax.words(
     "abs arange array asarray concatenate cumprod cumsum diff max maximum min minimum prod sum"
 )
+ROUNDING = ("ceil", "floor", "sqrt")
 
 
 def repair(event: Event, plan: Plan) -> None:
@@ -38,6 +39,9 @@ def repair(event: Event, plan: Plan) -> None:
             raise Decline
         if kinds.traced(plan, node) and not (_is_whole(plan, node) or _is_rounded(plan, node)):
             plan.doubt("NumPy computes in 64 bits, so a rounded result may differ")
+        divides = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Mod)
+        if divides and ranges.bounds(plan, getattr(node, "right", node))[0] < 1:
+            plan.doubt("NumPy and JAX divide an integer by zero differently")
         if _may_overflow(plan, node):
             plan.doubt("NumPy's integers have 64 bits, so they no longer wrap around")
         if isinstance(node, ast.Subscript) and kinds.numeric(plan, node.value):
@@ -85,6 +89,11 @@ def _convert(plan: Plan, call: ast.Call, name: str) -> None:
         raise Decline
     if any(given.arg not in host.twin_keywords for given in call.keywords):
         raise Decline
+    twin = tables.twin(name, plan.evidence.jax_version)
+    if name.removeprefix("numpy.") not in (*WHOLE, *ROUNDING) and not (
+        twin and twin.exact.get("int32") and len(call.args) > 1 and "array" in twin.operands[1:]
+    ):
+        plan.doubt(f"`{name}` and JAX's function differ on some inputs")
     plan.replace(call.func, plan.name(name, call))
 
 
@@ -125,7 +134,7 @@ def _is_rounded(plan: Plan, node: ast.expr) -> bool:
     if not isinstance(node, ast.Call) or not isinstance(outer, ast.Call) or len(node.args) != 1:
         return False
     name, [inner] = kinds.callee(plan, node).removeprefix("jax.numpy."), node.args
-    if kinds.callee(plan, outer) != "builtins.int" or name not in ("sqrt", "ceil", "floor"):
+    if kinds.callee(plan, outer) != "builtins.int" or name not in ROUNDING:
         return False
     if isinstance(inner, ast.BinOp) and isinstance(inner.op, ast.Div) and name != "sqrt":
         return _is_whole(plan, inner.left) and _is_whole(plan, inner.right)

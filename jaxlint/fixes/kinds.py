@@ -228,6 +228,6 @@ def basis(plan: Plan, node: ast.expr, at: ast.AST) -> set[str]:
 
 def same_shape(plan: Plan, a: ast.expr, b: ast.expr, at: ast.AST) -> bool:
     known = shape(plan, a)
-    if known is not None and known == shape(plan, b):
-        return True
+    if known is not None and shape(plan, b) is not None:
+        return known == shape(plan, b)
     return basis(plan, a, at) == basis(plan, b, at)

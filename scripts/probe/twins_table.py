@@ -21,7 +21,11 @@ import numpy as np
 from probe import host_table, samples
 from probe.samples import DATA, MASK, leaves
 
-DTYPES = ("bool", "int8", "uint8", "uint32", "int32", "float16", "bfloat16", "float32", "complex64")
+USUAL = ("bool", "int32", "float32")
+NARROW = {
+    **dict.fromkeys(("int8", "uint8", "uint32"), "int32"),
+    **dict.fromkeys(("float16", "bfloat16", "complex64"), "float32"),
+}
 # Verification's relative tolerances.
 TOLERANCES = {"float16": 1e-2, "bfloat16": 5e-2}
 SHAPES: list[tuple[int, ...]] = [(9,), (3, 3), (0,)]
@@ -43,7 +47,7 @@ ROLES = {
 }
 # Values that the documentation of a parameter does not quote.
 NAMED = {"bins": ["auto", "sturges", "fd", "sqrt"]}
-SAME, WIDE = "same", "wide"
+SAME, FLUSHED, WIDE = "same", "flushed", "wide"
 
 
 def functions() -> dict[str, Any]:
@@ -207,6 +211,20 @@ def _copied(leaf: Any) -> Any:
     return leaf.copy() if isinstance(leaf, np.ndarray) else leaf
 
 
+def with_extremes(name: str, function: Any, exact: dict[str, str]) -> dict[str, str]:
+    """Revise the verdicts for a function of one array: try a long one, and subnormal results."""
+    ordinary = np.array([-95.0, -140.0, 9.7, -41.0, 0.5, 2.0, 1.0, 3.0, 4.0], np.float32)
+    host, twin = (_outcome(one, [ordinary], {}) for one in (function, _twin(name)[1]))
+    if "float32" not in exact or isinstance(host, Exception) or np.size(host) > ordinary.size:
+        return exact
+    # NumPy adds up one item after another, and its rounding errors grow.
+    if not _agreement(name, function, iter([[np.full(2**20, 0.1, np.float32)]]), "float32", {}):
+        return {dtype: exact[dtype] for dtype in exact if not re.search("float|complex", dtype)}
+    if exact["float32"] == SAME and np.any((np.asarray(twin) == 0) & (host != 0)):
+        return {**exact, "float32": FLUSHED}
+    return exact
+
+
 def _signature(name: str, function: Any) -> tuple[list[str], dict[str, Any], list[str]]:
     """The roles of the leading arguments, a value for each required option, and all the options."""
     parameters = [
@@ -260,8 +278,13 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
         return None
     agreement = partial(_agreement, name, function)
     shapes = [()] if name.startswith("math.") else [*SHAPES, (), (2, 2, 2), (2, 4)]
-    found = {d: agreement(_operands(roles, d, shapes), d, required) for d in DTYPES}
+    found = {d: agreement(_operands(roles, d, shapes), d, required) for d in USUAL}
+    # A narrow dtype is only ever one of several that an array may have, beside the usual one.
+    for dtype in (dtype for dtype, usual in NARROW.items() if found[usual]):
+        found[dtype] = agreement(_operands(roles, dtype, shapes), dtype, required)
     exact = {dtype: verdict for dtype, verdict in found.items() if verdict}
+    usual = exact.get("float32")
+    exact = with_extremes(name, function, exact) if roles == ["array"] and not required else exact
     numbers = {
         dtype: [
             agreement(_with_number(roles, dtype, place), dtype, required) if role == "array" else ""
@@ -282,8 +305,7 @@ def row(name: str, function: Any) -> dict[str, Any] | None:
             elif (
                 refusal is False
                 and "float32" in exact
-                and agreement(_operands(roles, "float32", SHAPES), "float32", given)
-                == exact["float32"]
+                and agreement(_operands(roles, "float32", SHAPES), "float32", given) == usual
             ):
                 allowed.setdefault(option, []).append(value)
     jax.clear_caches()

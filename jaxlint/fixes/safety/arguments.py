@@ -1,21 +1,23 @@
-"""Whether the host's numbers visibly change as they cross a `jit` that compiles at last.
+"""Whether arguments visibly change as they cross a `jit` that compiles at last.
 
-Every `jit` makes 32-bit arrays of its arguments, which its author asked for, so that alone does
-not count against a fix. It does where the project's own calls show the results change.
+Every `jit` copies containers, sorts dicts and makes 32-bit arrays of numbers. Its author asked for
+that, so it alone does not count against a fix. It does where the project's code shows a difference.
 """
 
 from __future__ import annotations
 
 import ast
+import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from jaxlint.fixes import kinds, scopes
+from jaxlint.fixes import kinds, scopes, syntax
 from jaxlint.fixes.jit_site import crossings
 from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.safety import ranges
 from jaxlint.fixes.safety.provenance import SMALL
-from jaxlint.values import Array, Const, Instance, Seq, Tracer, Value, Wrap
+from jaxlint.values import STAGED, Array, Const, Dict, Host, Instance, Seq, Tracer, Value, Wrap
 
 OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -27,10 +29,82 @@ OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Pow: lambda base, exponent: base ** min(exponent, 200),
     ast.LShift: lambda number, places: number << min(places, 200),
 }
+MUTATORS = syntax.words("append clear extend insert pop popitem remove setdefault sort update")
+VIEWS = ("items", "keys", "values")
+WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list tuple zip")}
+TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 LARGEST = {int: 2**31 - 1, float: 3.4e38}
 
 
-def fit_32_bits(plan: Plan, wrap: Wrap, code: Iterable[ast.AST]) -> Iterator[str]:
+def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
+    yield from _fit_32_bits(plan, wrap, code)
+    traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
+    passed = [one for argument in traced for one in _containers(argument.value)]
+    orders = [list(one.entries) for one in passed if isinstance(one, Dict)]
+    unsorted = [set(keys) for keys in orders if keys != sorted(keys, key=_order)]
+    parameters = syntax.parameters(wrap.target.node) if wrap.target else []
+    copies = [
+        one
+        for parameter in parameters
+        if any(argument.name == parameter.arg for argument in traced)
+        for value in kinds.values(plan, parameter)
+        for one in _containers(value)
+    ]
+    for node in code:
+        above, method = syntax.parent(node), syntax.method_call(node)
+        seen = kinds.values(plan, node) if isinstance(node, ast.expr) else []
+        is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
+        if (is_stored or (method and method[0] in MUTATORS)) and any(v in copies for v in seen):
+            yield f"the caller will no longer see the change to {plan.brief(node)}"
+        is_walked = getattr(above, "iter", None) is node or (method and method[0] in VIEWS)
+        is_walked = is_walked or _called(plan, above) in WALKERS
+        if is_walked and any(isinstance(v, Dict) and set(v.entries) in unsorted for v in seen):
+            yield f"`jit` sorts the keys of {plan.brief(node)}"
+        given = [one for value in seen for one in _host_argument(value)]
+        if given and _called(plan, above) in TYPE_TESTS:
+            yield f"{plan.brief(above)} will see an array, whatever the caller passed"
+        if isinstance(above, ast.Subscript) and above.value is node:
+            lengths = (shape[0] for one in given if (shape := kinds.shape_of(one)))
+            if any(length and _overruns(plan, wrap, above, length) for length in lengths):
+                yield f"{plan.brief(above)} will no longer raise for an index out of range"
+
+
+def _order(key: object) -> tuple[str, Any]:
+    return type(key).__name__, key if isinstance(key, int | str) else repr(key)
+
+
+def _called(plan: Plan, node: ast.AST) -> str:
+    return kinds.callee(plan, node) if isinstance(node, ast.Call) else ""
+
+
+def _containers(value: Value, depth: int = 0) -> Iterator[Seq | Dict]:
+    for one in kinds.options(value) if depth < 6 else ():
+        if isinstance(one, Seq | Dict):
+            yield one
+            for member in one.members:
+                yield from _containers(member, depth + 1)
+
+
+def _host_argument(value: Value) -> Iterator[Value]:
+    """The Python number or NumPy array for which a tracer of `jit` stands."""
+    for origin in value.sources if isinstance(value, Tracer) else ():
+        if origin.tracer is value and origin.trace.kind & STAGED:
+            passed = origin.passed
+            if isinstance(passed, Const | Host) or (isinstance(passed, Array) and passed.numpy):
+                yield passed
+            yield from _host_argument(passed)
+
+
+def _overruns(plan: Plan, wrap: Wrap, use: ast.Subscript, length: int) -> bool:
+    index = syntax.indices(use)[0]
+    names = {o.name for v in kinds.values(plan, index) for o in getattr(v, "sources", ())}
+    given = (a.node for call in crossings(plan, wrap) for a in call.arguments if a.name in names)
+    nodes = given if isinstance(index, ast.Name) and names else [index]
+    intervals = (ranges.bounds(plan, node) for node in nodes if isinstance(node, ast.expr))
+    return any(length <= high < math.inf or -math.inf < low < -length for low, high in intervals)
+
+
+def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     for call in crossings(plan, wrap):
         plan.node(call.site)
         for argument in (a for a in call.arguments if not a.static and a.node):

@@ -304,7 +304,10 @@ def _rebindings(plan: Plan, bindings: list[ast.AST], reader: ast.AST | None) -> 
         if reader is not None and last <= syntax.start(reader):
             continue
         # As in `f = jax.jit(f)`.
-        wrapped = any(isinstance(value, Wrap) for value in kinds.values(plan, binding))
+        value = scopes.assigned(binding) or binding
+        wrapped = any(isinstance(one, Wrap) for one in kinds.values(plan, binding)) and any(
+            getattr(argument, "id", "") == name for argument in getattr(value, "args", ())
+        )
         is_first = binding is bindings[0]
         if loops or not (is_first or wrapped or len(imports) == 1):
             yield binding
@@ -318,9 +321,7 @@ def _stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[ast.AST]:
             assert isinstance(node, ast.Attribute)
             if _may_be_one_of(plan, node.value, receivers):
                 yield node
-    for call in callers.reflections(
-        plan, name, ("setattr", "delattr", "vars", "object", "globals")
-    ):
+    for call in callers.reflections(plan, name, ("setattr", "delattr", "vars", "globals")):
         if call.args and _may_be_one_of(plan, call.args[0], receivers):
             if getattr(scopes.function_of(call), "name", "") not in escape.CONSTRUCTORS:
                 yield call

@@ -45,7 +45,7 @@ def _callers(plan: Plan) -> Iterator[str]:
 
 def _arguments(plan: Plan) -> Iterator[str]:
     for code in captured.compiled(plan):
-        yield from arguments.fit_32_bits(plan, code.wrap, code.nodes)
+        yield from arguments.cross_unchanged(plan, code.wrap, code.nodes)
 
 
 def _imports_stay_private(plan: Plan) -> Iterator[str]:

@@ -198,7 +198,7 @@ def _of_numpy(plan: Plan, call: ast.Call, name: str, active: frozenset[ast.AST])
     twin = tables.twin(name, plan.evidence.jax_version)
     floats = all(kinds.dtype(plan, argument) == "float" for argument in arrays)
     is_plain = floats and len(arrays) == len(call.args) and not call.keywords
-    same = twin is not None and twin.exact.get("float32") == "same"
+    same = twin is not None and twin.exact.get("float32") in ("same", "flushed")
     return {Was.NUMPY if same and is_plain and given <= {Was.JAX, Was.NUMPY} else Was.UNKNOWN}
 
 

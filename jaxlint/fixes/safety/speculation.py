@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from jaxlint.engine.lattice import tracers_in
 from jaxlint.fixes import hazards, kinds, scopes, syntax
@@ -15,12 +16,15 @@ from jaxlint.values import DIFFERENTIATED, Const, Seq, Tracer, Unknown, Value
 
 # Their functions on arrays end, have no effect, and raise for no value. `lax` also holds loops.
 TOTAL = ("jax.numpy.", "jax.nn.", "jax.random.", "jax.Array.", "jax.lax.", "jax.scipy.")
+MAKERS = ("_like", ".full", ".ones", ".zeros")
 
 
 def is_total(plan: Plan, code: list[ast.expr]) -> Iterator[str]:
     """Prove that some code, on whatever values, ends and neither raises nor has an effect."""
     for node in (node for part in code for node in ast.walk(part)):
-        if isinstance(node, ast.expr) and not _is_total(plan, node):
+        if isinstance(node, ast.expr) and not (
+            _is_total(plan, node) and _has_fit_shapes(plan, node)
+        ):
             yield f"{syntax.brief(node)} will be evaluated whatever the condition"
 
 
@@ -54,6 +58,32 @@ def _is_total(plan: Plan, node: ast.expr) -> bool:
         called = getattr(syntax.parent(node), "func", None) is node
         return called or getattr(node, "attr", "") == "at" or _is_known(plan, node)
     return not isinstance(node, ast.Lambda | syntax.Comprehension)
+
+
+def _has_fit_shapes(plan: Plan, node: ast.expr) -> bool:
+    """Whether an operation takes its operands' shapes, which an arm that never ran need not."""
+    if not isinstance(node, ast.BinOp | ast.Compare | ast.Call):
+        return True
+    name = kinds.callee(plan, node) if isinstance(node, ast.Call) else ""
+    parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+    if isinstance(node, ast.Call):
+        if hazards.is_update(node):
+            return all(kinds.scalar(plan, argument) for argument in node.args)
+        receiver = [getattr(node.func, "value", node)] * name.startswith("jax.Array.")
+        parts = receiver + syntax.arguments(node)
+    if isinstance(getattr(node, "op", None), ast.MatMult) or name.endswith((".dot", ".matmul")):
+        left, right = (kinds.shape(plan, part) for part in [*parts, node][:2])
+        return bool(left and right and len(right) < 3 and left[-1] == right[0])
+    elementwise = kinds.operands(plan, node)
+    if elementwise is None:
+        is_lone = len(parts) == 1 and (".linalg." not in name or name.endswith(".norm"))
+        return is_lone or name.startswith("jax.random.") or name.endswith(MAKERS)
+    arrays = [part for part in elementwise if not kinds.scalar(plan, part)]
+    shapes = [kinds.shape(plan, part) for part in arrays]
+    if None not in shapes:
+        axes = zip_longest(*(reversed(shape or ()) for shape in shapes), fillvalue=1)
+        return all(len(set(lengths) - {1}) < 2 for lengths in axes)
+    return all(kinds.same_shape(plan, arrays[0], other, node) for other in arrays[1:])
 
 
 def _has_items(plan: Plan, node: ast.expr) -> bool:
@@ -146,5 +176,8 @@ def are_alike(plan: Plan, nodes: list[ast.expr], at: ast.AST) -> Iterator[str]:
     if kind is None or dtypes.unusual(plan, kind):
         yield "the values must have one dtype, or they will be promoted"
     for node in nodes:
+        numbers = (getattr(value, "value", 0) for value in kinds.values(plan, node))
+        if any(isinstance(n, float) and n and not 1e-30 < abs(n) < 1e30 for n in numbers):
+            yield f"{syntax.brief(node)} may not fit in JAX's 32-bit floats"
         if kind == "int" and not provenance.was(plan, node) <= {Was.JAX, Was.COUNT}:
             yield f"{syntax.brief(node)} may not fit in JAX's 32-bit integers"

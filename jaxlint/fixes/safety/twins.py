@@ -66,10 +66,22 @@ def agree(plan: Plan, call: ast.Call, name: str, *receiver: ast.expr) -> Iterato
     for node in (given[place] for place in numbers):
         if kind != "float" and provenance.was(plan, node) != {Was.COUNT}:
             yield f"NumPy computes with {plan.brief(node)} in 64 bits"
+    if "flushed" in verdicts and verdicts <= {"same", "flushed"} and _is_swamped(call):
+        yield from retyping.same_uses(plan, syntax.parent(call), [Was.NUMPY])
+        return
     was = Was.NUMPY if verdicts == {"same"} else provenance.wide(kinds.dtype(plan, call))
     # After a conversion such as `np.asarray(x)`, the analysis knows nothing of the result.
     converts = name in ("numpy.array", "numpy.asarray")
     yield from retyping.same_uses(plan, call, [was], kind=kind if converts else None)
+
+
+def _is_swamped(call: ast.Call) -> bool:
+    """Whether a result is at once added to a number, beside which a subnormal one is lost."""
+    above = syntax.parent(call)
+    if not isinstance(above, ast.BinOp) or not isinstance(above.op, ast.Add | ast.Sub):
+        return False
+    numbers = (getattr(side, "value", 0) for side in (above.left, above.right))
+    return any(isinstance(number, int | float) and number > 1e-20 for number in numbers)
 
 
 def _may_trap(plan: Plan) -> bool:

@@ -72,7 +72,8 @@ class JaxFunction(NamedTuple):
 class Twin(NamedTuple):
     """The calls of a NumPy, SciPy or `math` function for which JAX's gave the same on every input.
 
-    A verdict is "same"; "wide" if the host's result has more bits; or "" if they differed.
+    A verdict is "same"; "flushed" if JAX has zero for a subnormal result of ordinary numbers;
+    "wide" if the host's result has more bits; or "" if they differed.
     """
 
     twin: str
