@@ -180,7 +180,7 @@ class Statics:
         call = syntax.consumer(use)
         trusted = node is not None and _annotated_plain(node)
         if not isinstance(call, ast.Call):
-            is_alias = isinstance(call, ast.Assign | ast.Return | ast.Attribute)
+            is_alias = isinstance(call, ast.Assign | ast.Return | ast.Tuple | ast.Attribute)
             return trusted or (is_alias and bool(kinds.values(self.plan, use)))
         if call.func is not use:
             followed = kinds.callee(self.plan, call).startswith(("jax.", "functools."))

@@ -25,8 +25,9 @@ COMMON = {
     numpy.float32 numpy.linalg.norm numpy.power numpy.prod numpy.random.normal numpy.random.randint
     numpy.reshape numpy.shape numpy.sum numpy.take numpy.where numpy.zeros scipy.linalg.solve
     scipy.optimize.minimize scipy.special.erf scipy.stats.norm.pdf""",
+    "twins": """math.sqrt numpy.append numpy.cumsum numpy.exp numpy.sin""",
 }
-STRIDE = {"jax": 6, "host": 20}
+STRIDE = {"jax": 6, "host": 20, "twins": 60}
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def stored_rows(table):
     return rows
 
 
-@pytest.mark.parametrize("table", ["jax", "host"])
+@pytest.mark.parametrize("table", ["jax", "host", "twins"])
 def test_rows_are_what_probing_gives(table, probes):
     stored = stored_rows(table)
     prefix = "jax." if table == "jax" else ""

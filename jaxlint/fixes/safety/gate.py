@@ -15,14 +15,9 @@ def objection(plan: Plan) -> str | None:
     """The first thing that the fix is not shown to preserve; None if it is safe."""
     if plan.same is None:
         return next(iter(plan.doubts), "nothing shows that the results stay the same")
-    universal = (
-        _callers(plan),
-        captured.stays_constant(plan),
-        _arguments(plan),
-        _imports_stay_private(plan),
-    )
+    compiling = (captured.stays_constant(plan), _arguments(plan), _imports_stay_private(plan))
     try:
-        return next(chain(plan.doubts, *plan.obligations, *universal), None)
+        return next(chain(plan.doubts, _callers(plan), *plan.obligations, *compiling), None)
     except (Decline, RecursionError):
         return "the code around it could not be followed"
 
