@@ -162,8 +162,17 @@ class Compiled:
                 yield "the handler of {} cannot catch what compiled code no longer raises", node
         for function in self.functions:
             assert isinstance(function, syntax.Callable)
+            yield from self._cached(function)
             for parameter in syntax.parameters(function):
                 yield from self._parameter(parameter, function)
+
+    def _cached(self, function: syntax.Callable) -> Iterator[tuple[str, ast.AST]]:
+        """A cache hands the same object to all its callers."""
+        if any("cache" in ast.unparse(node) for node in callers.decorators(function)):
+            uses = callers.uses(self.plan, function)
+            others = [use for use in uses.others if use not in callers.decorators(function)]
+            if (place := escape.change(self.plan, [*uses.calls, *others])) is not None:
+                yield _frozen("a cached result", place)
 
     def _parameter(self, node: ast.arg, function: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         """What a `partial` or a default supplies is not traced, and is kept from call to call."""

@@ -58,7 +58,7 @@ _CARRIERS = (
 
 
 def may_change(value: Value, depth: int = 0) -> bool:
-    """Whether a value can be changed in place. An object's fields are not looked into."""
+    """Whether a value can be changed in place. Of a frozen object, a known field may."""
     if depth > 8 or isinstance(value, Unknown | Dict):
         return True
     if isinstance(value, Seq | Partial):
@@ -68,7 +68,12 @@ def may_change(value: Value, depth: int = 0) -> bool:
         return any(may_change(one, depth + 1) for part in parts for one in kinds.options(part))
     if isinstance(value, Instance):
         bases = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
-        return not any(isinstance(b, External) and b.name.startswith(FROZEN) for b in bases)
+        is_frozen = any(isinstance(b, External) and b.name.startswith(FROZEN) for b in bases)
+        fields = value.fields.values() if isinstance(value.cls, Class) else ()
+        known = (one for field in fields for one in kinds.options(field))
+        return not is_frozen or any(
+            may_change(one, depth + 1) for one in known if not isinstance(one, Unknown)
+        )
     return isinstance(value, Array) and value.numpy and (value.shape != () or value.constructed)
 
 
@@ -183,8 +188,10 @@ def _attribute(plan: Plan, node: ast.AST, above: ast.Attribute) -> list[ast.AST]
         isinstance(v, Instance) and isinstance(v.cls, Class) for v in seen
     )
     if is_object or (not seen and getattr(node, "id", "") == "self"):
-        # Its fields are checked one by one, by their names.
-        return _methods(plan, name)
+        # A field that the analysis does not know is checked by its name, where it is read.
+        fields = (one for one in kinds.values(plan, above) if not isinstance(one, Unknown))
+        is_followed = method is None and any(map(may_change, fields))
+        return [*_methods(plan, name), *[above] * is_followed]
     if method is None:
         return [] if name in kinds.METADATA else [above]
     if name in PASSING_METHODS:

@@ -238,6 +238,20 @@ def has_32_bits(plan: Plan, node: ast.AST) -> bool:
     return not spelt.isdisjoint(("float32", "int32"))
 
 
+def is_from_numbers(value: Value, depth: int = 0) -> bool:
+    """Whether a tracer derives from nothing but Python numbers that were passed to a jit."""
+    if not isinstance(value, Tracer):
+        return depth > 0 and isinstance(value, Const | Host)
+    return (
+        len(value.sources) > 0
+        and depth < 8
+        and all(
+            origin.trace.kind & STAGED and is_from_numbers(origin.passed, depth + 1)
+            for origin in value.sources
+        )
+    )
+
+
 def wide_argument(plan: Plan, value: Value, depth: int = 0) -> Origin | None:
     """A parameter of a jit that a tracer derives from, and that may get NumPy's 64 bits."""
     sources = value.sources if isinstance(value, Tracer) and depth < 8 else ()

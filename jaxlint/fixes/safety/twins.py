@@ -101,5 +101,7 @@ def _is_32_bit(plan: Plan, node: ast.expr, role: str, name: str) -> Iterator[str
     if not provenance.was(plan, node) <= {Was.JAX, Was.NUMPY}:
         yield f"`{name}` may get 64 bits from {syntax.brief(node)}, and JAX computes in 32"
     for value in (part for one in seen for part in getattr(one, "members", [one])):
+        if provenance.is_from_numbers(value):
+            yield f"`{name}` computes with Python's numbers in 64 bits, and JAX in 32"
         if origin := provenance.wide_argument(plan, value):
             yield f"`{origin.name}` gets a NumPy array, whose 64 bits JAX would compute with in 32"
