@@ -29,8 +29,8 @@ OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Pow: lambda base, exponent: base ** min(exponent, 200),
     ast.LShift: lambda number, places: number << min(places, 200),
 }
-MUTATORS = syntax.words("append clear extend insert pop popitem remove setdefault sort update")
 VIEWS = ("items", "keys", "values")
+READS = (*VIEWS, "copy", "count", "get", "index")
 WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list tuple zip")}
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 LARGEST = {int: 2**31 - 1, float: 3.4e38}
@@ -54,7 +54,15 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
         above, method = syntax.parent(node), syntax.method_call(node)
         seen = kinds.values(plan, node) if isinstance(node, ast.expr) else []
         is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
-        if (is_stored or (method and method[0] in MUTATORS)) and any(v in copies for v in seen):
+        is_augmented = isinstance(above, ast.AugAssign) and above.target is node
+        if is_augmented and isinstance(node, ast.Name):
+            earlier = scopes.reaching(node.id, node)
+            seen = [value for binding in earlier for value in kinds.values(plan, binding)]
+        is_changed = is_stored or is_augmented or (method and method[0] not in READS)
+        is_numpy = is_augmented and any(
+            isinstance(a, Array) for v in seen for a in _host_argument(v)
+        )
+        if is_numpy or (is_changed and any(value in copies for value in seen)):
             yield f"the caller will no longer see the change to {plan.brief(node)}"
         is_walked = getattr(above, "iter", None) is node or (method and method[0] in VIEWS)
         is_walked = is_walked or _called(plan, above) in WALKERS
@@ -80,7 +88,7 @@ def _called(plan: Plan, node: ast.AST) -> str:
 def _containers(value: Value, depth: int = 0) -> Iterator[Seq | Dict]:
     for one in kinds.options(value) if depth < 6 else ():
         if isinstance(one, Seq | Dict):
-            yield one
+            yield from [one] if isinstance(one, Dict) or one.type == "list" else []
             for member in one.members:
                 yield from _containers(member, depth + 1)
 

@@ -214,11 +214,14 @@ class Compiled:
     def _attribute(self, node: ast.Attribute) -> Iterator[tuple[str, ast.AST]]:
         plan = self.plan
         receivers = kinds.values(plan, node.value)
-        if receivers and all(map(self._has_no_state, receivers)):
-            return
         if not isinstance(node.ctx, ast.Load):
-            if not escape.is_construction(plan, node):
+            # Only NNX's transforms carry a change to an argument back out.
+            is_carried = self.wrap.transform.startswith("flax.nnx.") and bool(receivers)
+            is_carried = is_carried and all(map(self._has_no_state, receivers))
+            if not is_carried and not escape.is_construction(plan, node):
                 yield _once(node)
+            return
+        if receivers and all(map(self._has_no_state, receivers)):
             return
         if node.attr in kinds.METADATA or node.attr == "at":
             return
@@ -336,9 +339,20 @@ def _stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[ast.AST]:
                 yield call
         elif not call.args and syntax.source_of(call).path in (_identities(receivers) or ()):
             yield call
+    for node in (*callers.mentions(plan, "patch"), *callers.mentions(plan, "monkeypatch")):
+        texts = (getattr(one, "value", None) for one in ast.walk(_patching(node)))
+        if any(isinstance(text, str) and text.rpartition(".")[2] == name for text in texts):
+            yield node
     for node in callers.mentions(plan, "__dict__"):
         if isinstance(node, ast.Attribute) and _may_be_one_of(plan, node.value, receivers):
             yield node
+
+
+def _patching(node: ast.AST) -> ast.AST:
+    """The whole of a call such as `patch.object(module, "name", new)`."""
+    while isinstance(syntax.parent(node), ast.Attribute):
+        node = syntax.parent(node)
+    return syntax.parent(node) if isinstance(syntax.parent(node), ast.Call) else node
 
 
 def _may_be_one_of(plan: Plan, node: ast.expr, receivers: list[Value]) -> bool:

@@ -14,6 +14,7 @@ from jaxlint.values import (
     Class,
     Dict,
     External,
+    Function,
     Instance,
     Partial,
     Seq,
@@ -217,6 +218,13 @@ def _receivers(plan: Plan, call: ast.Call) -> list[ast.AST] | None:
 
 def _argument(plan: Plan, node: ast.AST, call: ast.Call) -> list[ast.AST] | None:
     name, holder = kinds.callee(plan, call), syntax.parent(node)
+    if name.startswith(("jax.tree", "numpy.apply_")):
+        # It hands the parts to a function, and may return them.
+        functions = [v for a in call.args for v in kinds.values(plan, a) if isinstance(v, Function)]
+        handed = [
+            p for one in functions for p in ast.walk(plan.node(one.site)) if isinstance(p, ast.arg)
+        ]
+        return [call, *handed] if call in plan.facts.values else None
     if name in PASSERS or (name.startswith("numpy.") and name.rpartition(".")[2] in VIEWS):
         return [call]
     if name.startswith(("numpy.", "scipy.")):
