@@ -14,12 +14,14 @@ Path = tuple[int, ...]
 class Flow:
     """Where the value of an expression, or of a binding, goes."""
 
-    def __init__(self, plan: Plan, node: ast.AST) -> None:
+    def __init__(self, plan: Plan, node: ast.AST, path: Path = ()) -> None:
         self.plan = plan
         # Expressions that hold the value, and whose parents do something with it.
         self.ends: list[ast.expr] = []
         # Where it is returned to a transform, or to callers that are not in sight.
         self.returned: list[ast.AST] = []
+        # Where it lies in each thing that is returned.
+        self.exits: list[tuple[ast.AST, Path]] = []
         # Where it goes out of sight in any other way.
         self.lost: list[ast.AST] = []
         # Where other values may arrive too.
@@ -29,7 +31,7 @@ class Flow:
             self._bound(node, ())
         else:
             assert isinstance(node, ast.expr)
-            self._onward(node, ())
+            self._onward(node, path)
 
     @property
     def gaps(self) -> list[ast.AST]:
@@ -95,6 +97,7 @@ class Flow:
             self._onward(read, path)
 
     def _return(self, node: ast.expr, path: Path) -> None:
+        self.exits.append((node, path))
         function = scopes.function_of(node)
         if function is None or callers.decorators(function):
             self.returned.append(node)

@@ -18,7 +18,6 @@ from jaxlint.values import (
     Union,
     Unknown,
     Value,
-    Wrap,
 )
 
 NUMBERS = ("bool", "int", "float", "number")
@@ -69,10 +68,6 @@ def is_numpy(plan: Plan, node: ast.AST) -> bool:
 
 def is_array(value: Value) -> bool:
     return isinstance(value, Array | Tracer)
-
-
-def is_transform(value: Value) -> bool:
-    return isinstance(value, Wrap)
 
 
 def is_numeric(value: Value) -> bool:

@@ -46,7 +46,7 @@ ROLES = {
     "math.log": ["array"],
 }
 # Values that the documentation of a parameter does not quote.
-NAMED = {"bins": ["auto", "sturges", "fd", "sqrt"]}
+NAMED = {"bins": ["auto", "sturges", "fd", "sqrt"], "type": [4]}
 SAME, FLUSHED, WIDE = "same", "flushed", "wide"
 
 
@@ -146,7 +146,7 @@ def _compare(host: Any, twin: Any, given: list[Any], dtype: str) -> str:
     if isinstance(host, tuple | list) or isinstance(twin, tuple | list):
         return ""
     wanted, got = np.asarray(host), np.asarray(twin)
-    if wanted.shape != got.shape or _kind(wanted) != _kind(got):
+    if _kind(wanted) not in "bifc" or wanted.shape != got.shape or _kind(wanted) != _kind(got):
         return ""
     if _kind(got) in "bi":
         close = wanted.tolist() == got.tolist()

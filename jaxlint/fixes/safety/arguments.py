@@ -182,6 +182,9 @@ def stay_distinct(plan: Plan, wrap: Wrap, name: str) -> Iterator[str]:
     for argument in (a for call in crossings(plan, wrap) for a in call.arguments):
         for path, kind in _leaves(argument.value, ()) if argument.name == name else ():
             types.setdefault(path, set()).add(kind)
+    zeros = (a.value for call in crossings(plan, wrap) for a in call.arguments if a.name == name)
+    if {"0.0", "-0.0"} <= {repr(getattr(value, "value", None)) for value in zeros}:
+        yield f"0.0 and -0.0 for `{name}` will share compiled code"
     if any(path and len(found & set(kinds.NUMBERS)) > 1 for path, found in types.items()):
         yield f"values of `{name}` that differ only as 1 and 1.0 do will share compiled code"
 

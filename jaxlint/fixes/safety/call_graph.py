@@ -173,6 +173,14 @@ def returns_to_transform(plan: Plan, node: ast.AST) -> bool:
     return bool(others) and all(_is_transformed(plan, other) for other in others)
 
 
+def jitted_calls(plan: Plan, function: ast.AST | None) -> list[ast.Call]:
+    """The calls that get a function's result through nothing but `jit`."""
+    own = [w for w in wraps(plan).values() if w.target is w.inner and w.transform.endswith("jit")]
+    events = (e for w in own if w.target and w.target.node is function for e in _calls(plan, w))
+    nodes = dict.fromkeys(plan.node(event.site) for event in events)
+    return [node for node in nodes if isinstance(node, ast.Call)]
+
+
 def _is_transformed(plan: Plan, node: ast.AST) -> bool:
     call = syntax.consumer(node)
     if isinstance(call, ast.Call) and kinds.callee(plan, call) == "functools.partial":

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from jaxlint.engine.lattice import first_tracer
 from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
 from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
-from jaxlint.fixes.aliasing import VIEWS
 from jaxlint.fixes.jit_site import crossings
 from jaxlint.fixes.planning import Plan
-from jaxlint.fixes.safety import escape
+from jaxlint.fixes.safety import escape, writes
 from jaxlint.values import (
     STAGED,
     Class,
@@ -138,7 +137,9 @@ class Compiled:
 
     def _is_local(self, node: ast.Name) -> bool:
         scope = scopes.owner(node.id, node)
-        return any(above in self.functions for above in (scope, *syntax.ancestors(scope)))
+        return not _is_imported(node) and any(
+            above in self.functions for above in (scope, *syntax.ancestors(scope))
+        )
 
     @cached_property
     def objection(self) -> tuple[str, ast.AST] | None:
@@ -196,18 +197,22 @@ class Compiled:
             (n for n in syntax.ancestors(node) if scopes.scope_of(n) is scopes.owner(name, node)),
             node,
         )
-        for binding in _rebindings(plan, bindings, reader):
+        for binding in writes.rebindings(plan, bindings, reader):
             yield _frozen(f"`{name}`", binding)
         key = name, scopes.owner(name, node)
         if key in self._checked:
             return
         self._checked.add(key)
         if isinstance(scopes.owner(name, node), ast.Module):
-            for store in _stores(plan, name, [Module(syntax.source_of(node).path)]):
+            for store in writes.attribute_stores(plan, name, [Module(syntax.source_of(node).path)]):
                 yield _frozen(f"`{name}`", store)
+        if _is_imported(node) and not isinstance(scopes.owner(name, node), ast.Module):
+            # The import reads the other module's variable anew on every call.
+            for alias in (binding for binding in bindings if isinstance(binding, ast.alias)):
+                yield from self._member(node, alias.name, [])
         if not bindings or any(isinstance(binding, ast.alias) for binding in bindings):
             words = {name, *(b.name for b in bindings if isinstance(b, ast.alias))}
-            bindings = [b for word in words for b in _globals(plan, word)]
+            bindings = [b for word in words for b in writes.module_variables(plan, word)]
         holders = [binding for binding in bindings if isinstance(binding, ast.Name | ast.arg)]
         yield from self._contents(node, seen, [*holders, *scopes.reads(name, node)])
 
@@ -225,24 +230,43 @@ class Compiled:
             return
         if node.attr in kinds.METADATA or node.attr == "at":
             return
-        for store in _stores(plan, node.attr, receivers):
-            yield _frozen(syntax.brief(node), store)
+        yield from self._member(node, node.attr, receivers)
         holders: list[ast.AST] = [node]
         if not receivers or any(isinstance(value, Module) for value in receivers):
-            paths = {value.path for value in receivers if isinstance(value, Module)}
-            bound = _globals(plan, node.attr)
-            for path in sorted({syntax.source_of(binding).path for binding in bound}):
-                own = [b for b in bound if syntax.source_of(b).path == path]
-                for binding in _rebindings(plan, own, None) if path in paths or not paths else ():
-                    yield _frozen(syntax.brief(node), binding)
-            holders += [binding for binding in bound if isinstance(binding, ast.Name)]
+            holders += [
+                one for one in writes.module_variables(plan, node.attr) if isinstance(one, ast.Name)
+            ]
         if not syntax.method_call(node.value) or any(isinstance(v, Module) for v in receivers):
             named = callers.mentions(plan, node.attr)
             holders += [one for one in named if isinstance(one, ast.Attribute)]
-            yield from self._contents(node, kinds.values(plan, node), holders)
+            classes = (
+                one for one in writes.identities(receivers) or () if isinstance(one, ast.ClassDef)
+            )
+            fields = (n for cls in classes for n in cls.body if isinstance(n, ast.AnnAssign))
+            declared = [n for n in fields if getattr(n.target, "id", "") == node.attr]
+            given = [a for field in declared for a in writes.given_to(plan, syntax.parent(field))]
+            yield from self._contents(node, kinds.values(plan, node), holders, given)
+
+    def _member(
+        self, node: ast.expr, name: str, receivers: list[Value]
+    ) -> Iterator[tuple[str, ast.AST]]:
+        """Check that nothing rebinds an attribute, of an object or of a module."""
+        plan = self.plan
+        for store in writes.attribute_stores(plan, name, receivers):
+            yield _frozen(syntax.brief(node), store)
+        paths = {value.path for value in receivers if isinstance(value, Module)}
+        bound = writes.module_variables(plan, name) if paths or not receivers else []
+        for path in sorted(paths or {syntax.source_of(binding).path for binding in bound}):
+            own = [binding for binding in bound if syntax.source_of(binding).path == path]
+            for binding in writes.rebindings(plan, own, None):
+                yield _frozen(syntax.brief(node), binding)
 
     def _contents(
-        self, node: ast.expr, seen: list[Value], holders: list[ast.AST]
+        self,
+        node: ast.expr,
+        seen: list[Value],
+        holders: list[ast.AST],
+        given: Sequence[ast.expr] = (),
     ) -> Iterator[tuple[str, ast.AST]]:
         """Check that nothing changes a captured object in place."""
         plan = self.plan
@@ -258,7 +282,8 @@ class Compiled:
         if is_plain and not any(isinstance(one, ast.arg) for one in holders):
             # It names a function, a class or a module.
             return
-        shared = [binding for value in values for binding in _shared_with(plan, value)]
+        values += [*given, *(one for holder in holders for one in writes.sources(plan, holder))]
+        shared = [binding for value in values for binding in writes.shared_with(plan, value)]
         place = escape.change(plan, [*holders, *shared, *escape.aliases(plan, seen)])
         if place is not None:
             yield _frozen(syntax.brief(node), place)
@@ -297,102 +322,8 @@ def _library(plan: Plan, node: ast.AST) -> str:
     return name if root == "builtins" or not plan.evidence.project.find(folder, root, 0) else ""
 
 
-def _globals(plan: Plan, name: str) -> list[ast.AST]:
-    """Every binding of a module's variable of that name, in the whole project."""
-    bindings = (node for node in callers.mentions(plan, name) if scopes.is_binding(node))
-    return [node for node in bindings if isinstance(scopes.owner(name, node), ast.Module)]
-
-
-def _rebindings(plan: Plan, bindings: list[ast.AST], reader: ast.AST | None) -> Iterator[ast.AST]:
-    """The bindings that may run after the function at `reader` has been called."""
-    imports = {scopes.imported(b) if isinstance(b, ast.alias) else b for b in bindings}
-    for binding in bindings:
-        name = getattr(binding, "id", None)
-        if name and scopes.scope_of(binding) is not scopes.owner(name, binding):
-            yield binding
-        own = [above for above in syntax.ancestors(binding) if isinstance(above, syntax.Loop)]
-        loops = [loop for loop in own if scopes.scope_of(loop) is scopes.scope_of(binding)]
-        last = syntax.end(loops[-1] if loops else binding)
-        if reader is not None and last <= syntax.start(reader):
-            continue
-        # As in `f = jax.jit(f)`.
-        value = scopes.assigned(binding) or binding
-        wrapped = any(isinstance(one, Wrap) for one in kinds.values(plan, binding)) and any(
-            getattr(argument, "id", "") == name for argument in getattr(value, "args", ())
-        )
-        is_first = binding is bindings[0]
-        if loops or not (is_first or wrapped or len(imports) == 1):
-            yield binding
-
-
-def _stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[ast.AST]:
-    """The places that may set an attribute of that name, on one of these, once it is built."""
-    for node in callers.mentions(plan, name):
-        is_store = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
-        if is_store and not escape.is_construction(plan, node):
-            assert isinstance(node, ast.Attribute)
-            if _may_be_one_of(plan, node.value, receivers):
-                yield node
-    for call in callers.reflections(plan, name, ("setattr", "delattr", "vars", "globals")):
-        if call.args and _may_be_one_of(plan, call.args[0], receivers):
-            if getattr(scopes.function_of(call), "name", "") not in escape.CONSTRUCTORS:
-                yield call
-        elif not call.args and syntax.source_of(call).path in (_identities(receivers) or ()):
-            yield call
-    for node in (*callers.mentions(plan, "patch"), *callers.mentions(plan, "monkeypatch")):
-        texts = (getattr(one, "value", None) for one in ast.walk(_patching(node)))
-        if any(isinstance(text, str) and text.rpartition(".")[2] == name for text in texts):
-            yield node
-    for node in callers.mentions(plan, "__dict__"):
-        if isinstance(node, ast.Attribute) and _may_be_one_of(plan, node.value, receivers):
-            yield node
-
-
-def _patching(node: ast.AST) -> ast.AST:
-    """The whole of a call such as `patch.object(module, "name", new)`."""
-    while isinstance(syntax.parent(node), ast.Attribute):
-        node = syntax.parent(node)
-    return syntax.parent(node) if isinstance(syntax.parent(node), ast.Call) else node
-
-
-def _may_be_one_of(plan: Plan, node: ast.expr, receivers: list[Value]) -> bool:
-    """False only if both sides are known, and are different modules or unrelated classes."""
-    theirs = _identities(kinds.values(plan, node))
-    around = next((n for n in syntax.ancestors(node) if isinstance(n, ast.ClassDef)), None)
-    if theirs is None and around is not None and getattr(node, "id", "") in ("self", "cls"):
-        theirs = {around}
-    ours = _identities(receivers)
-    return ours is None or theirs is None or bool(ours & theirs)
-
-
-def _identities(values: list[Value]) -> set[object] | None:
-    found: set[object] = set()
-    for value in values:
-        cls = value.cls if isinstance(value, Instance) else value
-        if isinstance(cls, Class):
-            found.update(base.node for base in cls.mro if isinstance(base, Class))
-        elif isinstance(cls, Unknown):
-            return None
-        else:
-            found.add(getattr(cls, "path", None) or getattr(cls, "name", None) or type(cls))
-    return found or None
-
-
-def _shared_with(plan: Plan, value: ast.expr, depth: int = 0) -> list[ast.AST]:
-    """The bindings of the variables that an expression's value may be a part or a view of."""
-    if isinstance(value, ast.Name):
-        found = [b for b in scopes.bindings(value.id, value) if isinstance(b, ast.Name | ast.arg)]
-        earlier = [one for b in found if (one := scopes.assigned(b))] if depth < 5 else []
-        return [*found, *(b for one in earlier for b in _shared_with(plan, one, depth + 1))]
-    if isinstance(value, ast.Call):
-        if kinds.callee(plan, value).rpartition(".")[2] not in VIEWS:
-            return []
-        parts = [value.func, *value.args[:1]]
-    elif isinstance(value, ast.Subscript | ast.Attribute):
-        parts = [value.value]
-    else:
-        parts = [*getattr(value, "elts", ()), *getattr(value, "values", ())]
-    return [binding for part in parts for binding in _shared_with(plan, part, depth)]
+def _is_imported(node: ast.Name) -> bool:
+    return any(isinstance(binding, ast.alias) for binding in scopes.bindings(node.id, node))
 
 
 def _effects(plan: Plan) -> dict[Site, list[Event]]:

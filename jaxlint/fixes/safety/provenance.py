@@ -14,7 +14,7 @@ from jaxlint.fixes.aliasing import VIEWS
 from jaxlint.fixes.jit_site import crossings
 from jaxlint.fixes.planning import Plan
 from jaxlint.models import tables
-from jaxlint.values import STAGED, Array, Const, Host, Origin, Seq, Tracer, Value
+from jaxlint.values import STAGED, Array, Const, Host, Origin, Seq, Tracer, Value, Wrap
 
 
 class Was(Enum):
@@ -54,6 +54,11 @@ def was(plan: Plan, node: ast.AST, active: frozenset[ast.AST] = frozenset()) -> 
     """Every representation that an expression may have."""
     if node in active:
         return set()
+    call = scopes.resolved(node) if isinstance(node, ast.expr) else node
+    if isinstance(call, ast.Call) and any(
+        isinstance(v, Wrap) for v in kinds.values(plan, call.func)
+    ):
+        return _of_call(plan, call, active | {node}) if len(active) < 40 else {Was.UNKNOWN}
     seen = kinds.values(plan, node)
     found = {of_value(value) for value in seen}
     if Was.UNKNOWN not in found and seen:
@@ -177,7 +182,8 @@ def _of_call(plan: Plan, call: ast.Call, active: frozenset[ast.AST]) -> set[Was]
         return _of_numpy(plan, call, name, active)
     if name.startswith(_HOST):
         return {Was.UNKNOWN}
-    if name or any(map(kinds.is_transform, kinds.values(plan, call.func))):
+    # With jit disabled, a jitted function returns its result as it is.
+    if name or any(map(_converts, kinds.values(plan, call.func))):
         return {Was.JAX}
     if function is None:
         # A layer of a library, unless it is one of several functions of the project.
@@ -186,6 +192,12 @@ def _of_call(plan: Plan, call: ast.Call, active: frozenset[ast.AST]) -> set[Was]
     own = [value for value in returns if scopes.function_of(value) is function]
     own = [function.body] if isinstance(function, ast.Lambda) else own
     return {w for value in own for w in was(plan, value, active)} if own else {Was.UNKNOWN}
+
+
+def _converts(callee: Value) -> bool:
+    return isinstance(callee, Wrap) and (
+        not callee.transform.endswith("jit") or _converts(callee.inner)
+    )
 
 
 def _of_numpy(plan: Plan, call: ast.Call, name: str, active: frozenset[ast.AST]) -> set[Was]:

@@ -12,7 +12,7 @@ import struct
 from collections.abc import Container, Iterable, Iterator
 
 from jaxlint.fixes import hazards, kinds, scopes, syntax
-from jaxlint.fixes.flow import Flow
+from jaxlint.fixes.flow import Flow, Path
 from jaxlint.fixes.planning import Plan
 from jaxlint.fixes.safety import call_graph, dtypes, provenance, ranges
 from jaxlint.fixes.safety.provenance import Was
@@ -24,6 +24,7 @@ JAX_LIBRARIES = (
     *(f"jax.{name}." for name in syntax.words("numpy lax nn random scipy image ops debug")),
     "optax.",
 )
+ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.AugAssign)
 LOGICAL = (ast.BitAnd, ast.BitOr, ast.BitXor)
 # With a factor in this range, only a number at the very edge of float32 can overflow.
 MODEST = 1e3
@@ -51,17 +52,24 @@ class _Walk:
 
     def __init__(self, plan: Plan, settled: Container[ast.AST], kind: str | None) -> None:
         self.plan, self.settled, self.kind = plan, settled, kind
-        self.seen: set[tuple[ast.AST, Was, bool]] = set()
+        self.seen: set[tuple[ast.AST, Was, bool, Path]] = set()
 
-    def follow(self, node: ast.AST, was: Was, packed: bool = False) -> Iterator[ast.AST]:
+    def follow(
+        self, node: ast.AST, was: Was, packed: bool = False, path: Path = ()
+    ) -> Iterator[ast.AST]:
         """A `packed` expression is a list or a dict with the value in it."""
-        if was is Was.JAX or (node, was, packed) in self.seen:
+        if was is Was.JAX or (node, was, packed, path) in self.seen:
             return
-        self.seen.add((node, was, packed))
-        flow = Flow(self.plan, node)
+        self.seen.add((node, was, packed, path))
+        flow = Flow(self.plan, node, path)
         for exit in flow.returned:
             if not call_graph.returns_to_transform(self.plan, exit):
                 yield exit
+        for exit, place in flow.exits:
+            for call in call_graph.jitted_calls(self.plan, scopes.function_of(exit)):
+                # Callers know that `jit` returns JAX arrays, so only their arithmetic counts.
+                onward = self.follow(call, was, packed, place)
+                yield from (use for use in onward if isinstance(use, ARITHMETIC))
         for use in flow.lost:
             yield from self.packed(use, was)
         for use in flow.ends:

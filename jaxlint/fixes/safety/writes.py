@@ -1,0 +1,139 @@
+"""Where in the project a variable or an attribute may be set, and where its value came from."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxlint.fixes import callers, kinds, scopes, syntax
+from jaxlint.fixes.aliasing import VIEWS
+from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.safety import escape
+from jaxlint.values import (
+    Class,
+    Instance,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+
+def module_variables(plan: Plan, name: str) -> list[ast.AST]:
+    """Every binding of a module's variable of that name, in the whole project."""
+    bindings = (node for node in callers.mentions(plan, name) if scopes.is_binding(node))
+    return [node for node in bindings if isinstance(scopes.owner(name, node), ast.Module)]
+
+
+def rebindings(plan: Plan, bindings: list[ast.AST], reader: ast.AST | None) -> Iterator[ast.AST]:
+    """The bindings that may run after the function at `reader` has been called."""
+    imports = {scopes.imported(b) if isinstance(b, ast.alias) else b for b in bindings}
+    for binding in bindings:
+        name = getattr(binding, "id", None)
+        if name and scopes.scope_of(binding) is not scopes.owner(name, binding):
+            yield binding
+        own = [above for above in syntax.ancestors(binding) if isinstance(above, syntax.Loop)]
+        loops = [loop for loop in own if scopes.scope_of(loop) is scopes.scope_of(binding)]
+        last = syntax.end(loops[-1] if loops else binding)
+        if reader is not None and last <= syntax.start(reader):
+            continue
+        # As in `f = jax.jit(f)`.
+        value = scopes.assigned(binding) or binding
+        wrapped = any(isinstance(one, Wrap) for one in kinds.values(plan, binding)) and any(
+            getattr(argument, "id", "") == name for argument in getattr(value, "args", ())
+        )
+        is_first = binding is bindings[0]
+        if loops or not (is_first or wrapped or len(imports) == 1):
+            yield binding
+
+
+def attribute_stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[ast.AST]:
+    """The places that may set an attribute of that name, on one of these, once it is built."""
+    for node in callers.mentions(plan, name):
+        is_store = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+        if is_store and not escape.is_construction(plan, node):
+            assert isinstance(node, ast.Attribute)
+            if _may_be_one_of(plan, node.value, receivers):
+                yield node
+    for call in callers.reflections(plan, name, ("setattr", "delattr", "vars", "globals")):
+        if call.args and _may_be_one_of(plan, call.args[0], receivers):
+            if getattr(scopes.function_of(call), "name", "") not in escape.CONSTRUCTORS:
+                yield call
+        elif not call.args and syntax.source_of(call).path in (identities(receivers) or ()):
+            yield call
+    for node in (*callers.mentions(plan, "patch"), *callers.mentions(plan, "monkeypatch")):
+        texts = (getattr(one, "value", None) for one in ast.walk(_patching(node)))
+        if any(isinstance(text, str) and text.rpartition(".")[2] == name for text in texts):
+            yield node
+    for node in callers.mentions(plan, "__dict__"):
+        if isinstance(node, ast.Attribute) and _may_be_one_of(plan, node.value, receivers):
+            yield node
+
+
+def _patching(node: ast.AST) -> ast.AST:
+    """The whole of a call such as `patch.object(module, "name", new)`."""
+    while isinstance(syntax.parent(node), ast.Attribute):
+        node = syntax.parent(node)
+    return syntax.parent(node) if isinstance(syntax.parent(node), ast.Call) else node
+
+
+def _may_be_one_of(plan: Plan, node: ast.expr, receivers: list[Value]) -> bool:
+    """False only if both sides are known, and are different modules or unrelated classes."""
+    theirs = identities(kinds.values(plan, node))
+    around = next((n for n in syntax.ancestors(node) if isinstance(n, ast.ClassDef)), None)
+    if theirs is None and around is not None and getattr(node, "id", "") in ("self", "cls"):
+        theirs = {around}
+    ours = identities(receivers)
+    return ours is None or theirs is None or bool(ours & theirs)
+
+
+def identities(values: list[Value]) -> set[object] | None:
+    found: set[object] = set()
+    for value in values:
+        cls = value.cls if isinstance(value, Instance) else value
+        if isinstance(cls, Class):
+            found.update(base.node for base in cls.mro if isinstance(base, Class))
+        elif isinstance(cls, Unknown):
+            return None
+        else:
+            found.add(getattr(cls, "path", None) or getattr(cls, "name", None) or type(cls))
+    return found or None
+
+
+def sources(plan: Plan, binding: ast.AST) -> list[ast.expr]:
+    """The expressions whose value a variable or a parameter gets."""
+    function = scopes.function_of(binding)
+    if not isinstance(binding, ast.arg) or function is None:
+        return [value] if (value := scopes.assigned(binding)) else []
+    if getattr(function, "name", "") in escape.CONSTRUCTORS:
+        return given_to(plan, syntax.parent(function))
+    found = []
+    for call in callers.uses(plan, function).calls:
+        pairs = callers.pairing(plan, call, function)
+        found += (
+            syntax.arguments(call) if pairs is None else [pairs[p] for p in pairs if p is binding]
+        )
+    return found
+
+
+def given_to(plan: Plan, cls: ast.AST) -> list[ast.expr]:
+    """The arguments with which a class is called."""
+    named = callers.references(plan, cls, cls.name, None) if isinstance(cls, ast.ClassDef) else []
+    calls = (call for node in named if getattr(call := syntax.parent(node), "func", None) is node)
+    return [one for call in calls if isinstance(call, ast.Call) for one in syntax.arguments(call)]
+
+
+def shared_with(plan: Plan, value: ast.expr, depth: int = 0) -> list[ast.AST]:
+    """The bindings of the variables that an expression's value may be a part or a view of."""
+    if isinstance(value, ast.Name):
+        found = [b for b in scopes.bindings(value.id, value) if isinstance(b, ast.Name | ast.arg)]
+        earlier = [one for b in found for one in sources(plan, b)] if depth < 4 else []
+        return [*found, *(b for one in earlier for b in shared_with(plan, one, depth + 1))]
+    if isinstance(value, ast.Call):
+        if kinds.callee(plan, value).rpartition(".")[2] not in VIEWS:
+            return []
+        parts = [value.func, *value.args[:1]]
+    elif isinstance(value, ast.Subscript | ast.Attribute):
+        parts = [value.value]
+    else:
+        parts = [*getattr(value, "elts", ()), *getattr(value, "values", ())]
+    return [binding for part in parts for binding in shared_with(plan, part, depth)]
