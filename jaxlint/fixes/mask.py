@@ -108,7 +108,7 @@ class Masked(Selection):
             new = f"{left} {OPERATORS[method]} {right}"
         else:
             new = f"{plan.atom(array)}.at[...].{method}({plan.text(value)})"
-        scaling = method in ("multiply", "mul") and kinds.traced(plan, value)
+        scaling = method in ("multiply", "mul") and not syntax.is_literal(value)
         # Each copy of a computed array gets zeros for a gradient where the other is picked.
         computed = any(isinstance(node, ast.BinOp | ast.Call) for node in ast.walk(array))
         if (

@@ -1,4 +1,4 @@
-"""Whether arguments visibly change as they cross a `jit` that compiles at last.
+"""Whether arguments and results visibly change as they cross a `jit` that compiles at last.
 
 Every `jit` copies containers, sorts dicts and makes 32-bit arrays of numbers. Its author asked for
 that, so it alone does not count against a fix. It does where the project's code shows a difference.
@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jaxlint.fixes import kinds, scopes, syntax
+from jaxlint.fixes.flow import Flow
 from jaxlint.fixes.jit_site import crossings
 from jaxlint.fixes.planning import Plan
-from jaxlint.fixes.safety import ranges
-from jaxlint.fixes.safety.provenance import SMALL
+from jaxlint.fixes.safety import call_graph, provenance, ranges, retyping
+from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.values import STAGED, Array, Const, Dict, Host, Instance, Seq, Tracer, Value, Wrap
 
 OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
@@ -38,6 +39,7 @@ LARGEST = {int: 2**31 - 1, float: 3.4e38}
 
 def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     yield from _fit_32_bits(plan, wrap, code)
+    yield from _results(plan, wrap, code)
     traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
     passed = [one for argument in traced for one in _containers(argument.value)]
     orders = [list(one.entries) for one in passed if isinstance(one, Dict)]
@@ -64,9 +66,8 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
         )
         if is_numpy or (is_changed and any(value in copies for value in seen)):
             yield f"the caller will no longer see the change to {plan.brief(node)}"
-        is_walked = getattr(above, "iter", None) is node or (method and method[0] in VIEWS)
-        is_walked = is_walked or _called(plan, above) in WALKERS
-        if is_walked and any(isinstance(v, Dict) and set(v.entries) in unsorted for v in seen):
+        is_unsorted = any(isinstance(v, Dict) and set(v.entries) in unsorted for v in seen)
+        if is_unsorted and _is_walked(plan, node):
             yield f"`jit` sorts the keys of {plan.brief(node)}"
         given = [one for value in seen for one in _host_argument(value)]
         if given and _called(plan, above) in TYPE_TESTS:
@@ -75,6 +76,33 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
             lengths = (shape[0] for one in given if (shape := kinds.shape_of(one)))
             if any(length and _overruns(plan, wrap, above, length) for length in lengths):
                 yield f"{plan.brief(above)} will no longer raise for an index out of range"
+
+
+def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
+    function = wrap.target.node if wrap.target else None
+    exits = (n for n in code if isinstance(n, ast.Return) and scopes.function_of(n) is function)
+    for result in (exit.value for exit in exits if exit.value):
+        for item in result.elts if isinstance(result, ast.Tuple) else [result]:
+            seen = kinds.values(plan, item)
+            is_number = any(
+                isinstance(v, Const | Host) or provenance.is_from_numbers(v) for v in seen
+            )
+            if is_number and kinds.dtype(plan, item) == "int":
+                yield from retyping.same_uses(plan, item, [Was.COUNT])
+            orders = [list(value.entries) for value in seen if isinstance(value, Dict)]
+            if any(keys != sorted(keys, key=_order) for keys in orders):
+                path = next((place for _, place in Flow(plan, item).exits), ())
+                calls = call_graph.jitted_calls(plan, function)
+                for use in (use for call in calls for use in Flow(plan, call, path).ends):
+                    # With `items`, each value still comes with its key.
+                    if _is_walked(plan, use) and getattr(syntax.parent(use), "attr", "") != "items":
+                        yield f"`jit` sorts the keys of {plan.brief(use)}"
+
+
+def _is_walked(plan: Plan, node: ast.AST) -> bool:
+    above, method = syntax.parent(node), syntax.method_call(node)
+    is_looped = getattr(above, "iter", None) is node or isinstance(above, ast.Starred)
+    return is_looped or bool(method and method[0] in VIEWS) or _called(plan, above) in WALKERS
 
 
 def _order(key: object) -> tuple[str, Any]:

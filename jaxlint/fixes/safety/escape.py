@@ -229,7 +229,13 @@ def _argument(plan: Plan, node: ast.AST, call: ast.Call) -> list[ast.AST] | None
         return [call]
     if name.startswith(("numpy.", "scipy.")):
         for_effect = isinstance(syntax.parent(call), ast.Expr) and ".save" not in name
-        return None if for_effect or getattr(holder, "arg", "") == "out" else []
+        twin = tables.twin(name, plan.evidence.jax_version)
+        position = next((i for i, argument in enumerate(call.args) if argument is node), 0)
+        # Beyond the operands, `out` may be passed by position.
+        is_out = getattr(holder, "arg", "") == "out" or position >= (
+            len(twin.operands) if twin else 2
+        )
+        return None if for_effect or is_out else []
     if name.startswith(READERS) or name.removeprefix("builtins.") in READING_BUILTINS:
         return []
     if hazards.is_update(call):

@@ -120,10 +120,30 @@ def keeps_gradient(plan: Plan, arms: list[list[ast.expr]], evaluated: bool) -> I
     reads = [
         {n.id: n for part in arm for n in ast.walk(part) if isinstance(n, ast.Name)} for arm in arms
     ]
-    own = [node for one in reads for name, node in one.items() if any(name not in r for r in reads)]
+    live = [{name for part in arm for name in _differentiated_names(plan, part)} for arm in arms]
+    own = [node for one in reads for name, node in one.items() if any(name not in n for n in live)]
     for node in [*own, *(part for arm in arms for part in arm if evaluated)]:
         if not _has_finite_slope(plan, node, 0):
             yield f"where {syntax.brief(node)} is not chosen, it may still make the gradient NaN"
+
+
+def _differentiated_names(plan: Plan, node: ast.AST) -> Iterator[str]:
+    """The variables to which an expression surely sends a gradient."""
+    parts: list[ast.expr] = []
+    if isinstance(node, ast.Name):
+        yield node.id
+    elif isinstance(node, ast.BinOp) and not isinstance(node.op, ast.FloorDiv):
+        parts = [node.left, node.right]
+    elif isinstance(node, ast.UnaryOp | ast.Subscript):
+        parts = [node.operand if isinstance(node, ast.UnaryOp) else node.value]
+    elif isinstance(node, ast.Call):
+        name = kinds.callee(plan, node)
+        known = kinds.jax_function(plan, name)
+        is_method = name.startswith("jax.Array.")
+        if known and known.differentiable and not name.endswith(("_like", "astype", "where")):
+            parts = [getattr(node.func, "value", node.func)] if is_method else node.args[:1]
+    for part in parts:
+        yield from _differentiated_names(plan, part)
 
 
 def _has_finite_slope(plan: Plan, node: ast.expr, depth: int) -> bool:
