@@ -166,6 +166,12 @@ def _used(plan: Plan, node: ast.AST) -> list[ast.AST] | None:
         owner = syntax.parent(above)
         assert isinstance(owner, syntax.Callable)
         return [p for p in syntax.parameters(owner) if syntax.default(p) is node]
+    if isinstance(above, ast.BinOp | ast.AugAssign):
+        # An operator on a list or a dict, unlike one on an array, keeps the items.
+        sides = [side for side in ast.iter_child_nodes(above) if isinstance(side, ast.expr)]
+        held = (value for side in sides for value in kinds.values(plan, side))
+        if any(isinstance(one, (Seq, Dict, ast.List, ast.Dict)) for one in (*held, *sides)):
+            return [above if isinstance(above, ast.BinOp) else above.target]
     if isinstance(above, _CARRIERS):
         return [above]
     return [] if isinstance(above, (*_READS, ast.AugAssign)) else None
