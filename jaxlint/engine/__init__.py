@@ -1,6 +1,6 @@
 """Python's semantics, on abstract values. What outside code does is asked of a `Library`."""
 
-from jaxlint.engine import comprehensions, expressions, loops, statements
+from jaxlint.engine import comprehensions, expressions, handlers, loops, statements
 
 # Importing these registers their handlers with `Frame.eval` and `Frame.execute`.
-__all__ = ["comprehensions", "expressions", "loops", "statements"]
+__all__ = ["comprehensions", "expressions", "handlers", "loops", "statements"]

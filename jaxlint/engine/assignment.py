@@ -19,7 +19,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
         bind(frame, target, target.id, value)
     elif isinstance(target, ast.Attribute):
         for owner in options(frame.eval(target.value)):
-            objects.set_attribute(frame, target, owner, target.attr, value)
+            objects.set_attribute(frame, target, owner, objects.mangled(frame, target.attr), value)
     elif isinstance(target, ast.Subscript):
         set_item(frame, target, frame.eval(target.value), frame.eval(target.slice), value)
     elif isinstance(target, (ast.Tuple, ast.List)):

@@ -102,9 +102,18 @@ def _compared_tracer(left: Value, right: Value) -> Tracer | None:
         by_fields = objects.trait(left.cls, "hash") in ("fields", "none") and not objects.trait(
             left.cls, "after init"
         )
-        own = "__eq__" in getattr(left.cls, "attributes", ())
+        own = any(
+            "__eq__" in getattr(base, "attributes", ()) for base in getattr(left.cls, "mro", ())
+        )
+        fields = objects.trait(left.cls, "fields")
+        # A field that says whether it is compared says that it is not.
+        compared = (
+            [n for n, f in fields.items() if "compare" not in f.options]
+            if isinstance(fields, dict)
+            else []
+        )
         pairs = (
-            list(zip(left.fields.values(), right.fields.values(), strict=False))
+            [(left.fields.get(n, UNKNOWN), right.fields.get(n, UNKNOWN)) for n in compared]
             if by_fields and not own
             else []
         )

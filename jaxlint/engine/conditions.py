@@ -110,7 +110,7 @@ def branch(
     run, scope = frame.run, frame.scope
     before, start = run.context, scope.vars
     enter_doubt(frame, value, condition)
-    entered = run.context
+    entered, thrown = run.context, run.thrown
     survivors = []
     leaves_quietly = False
     for positive, arm in ((True, then), (False, otherwise)):
@@ -123,6 +123,8 @@ def branch(
             survivors.append((scope.vars, narrowed, run.context, context))
         elif exits != (frame.result, len(frame.breaks) + len(frame.continues)) or frame.result:
             leaves_quietly = True
+        # An exception ends the arm that raised it, and no more.
+        run.thrown = thrown
     if not survivors:
         scope.vars, run.context = start, before
         return False

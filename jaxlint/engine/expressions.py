@@ -64,7 +64,7 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 @evaluates(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
     owner = frame.eval(node.value)
-    value = objects.get(frame, node, owner, node.attr)
+    value = objects.get(frame, node, owner, objects.mangled(frame, node.attr))
     if type(owner) is Tracer and owner.opaque and isinstance(value, (Partial, Native)):
         # What is named like an array's method and is not called is a field, as in `stats.mean`.
         return UNKNOWN
@@ -112,7 +112,7 @@ def _call(frame: Frame, node: ast.Call) -> Value:
 
 
 def _method(frame: Frame, node: ast.Attribute) -> Value:
-    value = objects.get(frame, node, frame.eval(node.value), node.attr)
+    value = objects.get(frame, node, frame.eval(node.value), objects.mangled(frame, node.attr))
     if frame.run.facts is not None:
         frame.run.facts.record(node, value, frame.run.context.trace)
     return value

@@ -97,6 +97,8 @@ class Frame:
             handler = _EXECUTORS.get(type(statement))
             if handler is not None and not handler(self, statement):
                 return False
+            if run.thrown is not None and run.thrown.fork == run.context.fork:
+                return False
         return True
 
     def site(self, node: ast.AST) -> Site:
@@ -112,9 +114,10 @@ class Frame:
         """Record an event at a node, unless the program catches its exception."""
         run, context = self.run, self.run.context
         if event.raises and not context.catching.isdisjoint(ancestors(event.raises)):
-            run.caught += 1
             if event.confidence >= Confidence.ASSUMED:
-                run.surely_caught = context.fork
+                run.throw(ancestors(event.raises))
+            else:
+                run.caught += 1
             return
         event.site = self.site(node)
         event.stack = tuple(run.stack)

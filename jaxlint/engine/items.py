@@ -17,6 +17,7 @@ from jaxlint.engine.lattice import (
     first_tracer,
     from_constant,
     host_type,
+    is_none,
     join,
     join_all,
     key_of,
@@ -100,6 +101,9 @@ def set_item(frame: Frame, node: ast.Subscript, target: Value, index: Value, val
         position, value = constant(index), storable(value, target)
         if isinstance(position, int) and -len(target.items) <= position < len(target.items):
             target.items[position] = value if certain else join(target.items[position], value)
+        elif isinstance(index, Slice) and certain and all(map(is_none, index.parts)):
+            new = iterate(frame, node, value)
+            target.items, target.rest = list(new.items), new.rest
         elif isinstance(index, Slice):
             loosen(target, element(iterate(frame, node, value)))
         elif target.rest is None:

@@ -77,6 +77,10 @@ def bind(frame: Frame, node: ast.AST, name: str, value: Value) -> None:
 
 def bind_imports(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
     scope = frame.scope
+    if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+        for name in list(scope.vars):
+            _override(frame.run, scope.module, node, name)
+        return
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
             name = alias.asname or alias.name
@@ -191,6 +195,9 @@ def _evaluate(run: Run, module: Module, name: str) -> None:
         return
     if name in outline.statements:
         _run_lazily(run, module, outline.statements[name])
+        for star in outline.stars:
+            if star.lineno > outline.statements[name][-1].lineno:
+                _override(run, module, star, name)
         value = module.scope.vars.get(name)
         if isinstance(value, (Dict, Seq)) and _is_empty_registry(value):
             # Decorators fill such a table, here and in modules that are out of sight.
@@ -226,6 +233,13 @@ def _fillers(run: Run, module: Module, table: str) -> list[ast.stmt]:
         for d in decorated
         if any(getattr(getattr(e, "func", e), "id", "") in filling for e in d.decorator_list)
     ]
+
+
+def _override(run: Run, module: Module, star: ast.ImportFrom, name: str) -> None:
+    """Let an `import *` replace a name that was bound before it."""
+    source = import_module(run, module.path, star.module or "", star.level)
+    if not name.startswith("_") and (value := _starred(run, source, name)) is not None:
+        module.scope.vars[name] = value
 
 
 def _starred(run: Run, source: Value, name: str) -> Value | None:

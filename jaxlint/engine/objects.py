@@ -51,6 +51,8 @@ def define_class(frame: Frame, node: ast.ClassDef) -> Class:
     body.owner = cls
     body.execute(node.body)
     cls.attributes = {name: lookup(run, body.scope, name) for name in list(body.scope.vars)}
+    for name in [name for name in cls.attributes if name.startswith("__")]:
+        cls.attributes[mangled(body, name)] = cls.attributes[name]
     for keyword in node.keywords:
         cls.traits[f"keyword {keyword.arg}"] = frame.eval(keyword.value)
     for base in cls.mro[1:]:
@@ -61,6 +63,14 @@ def define_class(frame: Frame, node: ast.ClassDef) -> Class:
     if isinstance(hook, Function):
         calls.call(hook, Call(frame, node, [cls]))
     return cls
+
+
+def mangled(frame: Frame, name: str) -> str:
+    """The name by which code in a class knows a private attribute."""
+    if not name.startswith("__") or name.endswith("__"):
+        return name
+    owner = frame.owner or (frame.function and frame.function.owner)
+    return f"_{owner.node.name.lstrip('_')}{name}" if owner else name
 
 
 def trait(cls: Class | External, name: str) -> object:
@@ -191,8 +201,22 @@ def namespace(instance: Instance) -> Dict:
 
 
 def set_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value: Value) -> None:
+    hook = (
+        class_attribute(frame, target.cls, "__setattr__") if isinstance(target, Instance) else None
+    )
+    if not isinstance(hook, Function):
+        store_attribute(frame, node, target, name, value)
+    elif calls.call(hook, Call(frame, node, [target, Const(name), value])) is UNKNOWN:
+        store_attribute(frame, node, target, name, UNKNOWN)
+
+
+def store_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value: Value) -> None:
+    """Set an attribute as `object.__setattr__` does."""
     if isinstance(target, Instance):
         found = class_attribute(frame, target.cls, name)
+        if isinstance(found, Instance) and class_attribute(frame, found.cls, "__set__"):
+            special(frame, node, found, "__set__", target, value)
+            return
         if isinstance(found, Descriptor) and found.kind == "property":
             calls.call(found.setter or UNKNOWN, Call(frame, node, [target, value]))
             return

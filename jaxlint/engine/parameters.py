@@ -42,11 +42,24 @@ def default_of(run: Run, function: Function, name: str) -> Value | None:
         if node is None:
             return None
         function.defaults[name] = UNKNOWN
+        if _is_rebound_later(run, function, node):
+            return UNKNOWN
         before = run.context
         run.context = type(before)()
         function.defaults[name] = Frame(run, function.scope).eval(node)
         run.context = before
     return function.defaults[name]
+
+
+def _is_rebound_later(run: Run, function: Function, default: ast.expr) -> bool:
+    """Whether a default names a global that has another value by the time of a call."""
+    names = [node.id for node in ast.walk(default) if isinstance(node, ast.Name)]
+    outline = run.project.outline(function.scope.module.path) if names else None
+    return outline is not None and any(
+        statement.lineno > default.lineno
+        for name in names
+        for statement in outline.statements.get(name, [])[1:]
+    )
 
 
 def bind(function: Function, site: Call) -> dict[str, Value] | None:

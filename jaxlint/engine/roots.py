@@ -147,6 +147,7 @@ class Roots:
         # Those that a root leaves unspent go to the next.
         run.hedged_calls = min(max(run.hedged_calls, 0) + HEDGED_CALLS, MAX_HEDGED_CALLS)
         run.memo.clear()
+        run.thrown = None
         self.starts.append((len(run.events), name, action in (self._call, self.frame.execute)))
         known = len(run.wraps)
         label = name or getattr(node, "name", "<module>")

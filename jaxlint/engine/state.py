@@ -77,6 +77,13 @@ class Context(NamedTuple):
     repeated: bool = False
 
 
+class Thrown(NamedTuple):
+    """An exception that is sure to be raised, in the branch that began at `fork`."""
+
+    names: frozenset[str]
+    fork: int
+
+
 class Run:
     """The analysis of one module."""
 
@@ -117,8 +124,8 @@ class Run:
         self.muted = 0
         # Counts the exceptions that an enclosing `try` has swallowed.
         self.caught = 0
-        # The branch in which one of them was last certain to be raised.
-        self.surely_caught: int | None = None
+        # The one that is on its way to its handler.
+        self.thrown: Thrown | None = None
         # Counts writes to objects, and tells the birth of the oldest one that a call wrote to.
         self.writes = 0
         self.oldest_write = EPOCH
@@ -149,6 +156,16 @@ class Run:
             module.done.clear()
         vars(self).clear()
 
+    def throw(self, names: frozenset[str], fork: int | None = None) -> bool:
+        """Abandon the present branch up to the handler of an exception, if there is one."""
+        if self.context.catching.isdisjoint(names):
+            return False
+        self.caught += 1
+        fork = self.context.fork if fork is None else fork
+        if self.thrown is None or self.thrown.fork != fork:
+            self.thrown = Thrown(names, fork)
+        return True
+
     def tick(self) -> int:
         self.clock += 1
         return self.clock
@@ -159,6 +176,7 @@ class Run:
         saved = self.context, self.clock, self.steps, self.stack, self.oldest_write, self.allowance
         self.context, self.clock, self.steps, self.stack = Context(), clock, steps, []
         granted = self.allowance = max(min(self.spare_calls, ASIDE_CALLS), 2 - MAX_INDIRECT)
+        thrown, self.thrown = self.thrown, None
         self.muted += 1
         try:
             yield
@@ -166,6 +184,7 @@ class Run:
             pass
         finally:
             self.muted -= 1
+            self.thrown = thrown
             self.context, self.clock, self.steps, self.stack, self.oldest_write = saved[:5]
             self.spare_calls -= granted - self.allowance
             self.allowance = saved[5]

@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import ast
-import builtins
 
 from jaxlint.engine import calls, objects, suppression
 from jaxlint.engine.assignment import assign
 from jaxlint.engine.comparisons import compare
 from jaxlint.engine.conditions import branch, test, truth
-from jaxlint.engine.exceptions import ancestors
 from jaxlint.engine.expressions import extend, make_function
 from jaxlint.engine.frame import Call, Frame, executes
 from jaxlint.engine.heap import loosen, touch
 from jaxlint.engine.items import iterate
-from jaxlint.engine.lattice import join, join_vars, key_of
-from jaxlint.engine.modules import bind, bind_imports, resolve_imports
+from jaxlint.engine.lattice import is_none, join, key_of
+from jaxlint.engine.modules import bind, bind_imports
 from jaxlint.engine.narrowing import narrow
-from jaxlint.engine.operators import binary
-from jaxlint.project.nodes import is_main_guard, last_name, may_leave
+from jaxlint.engine.operators import SPECIAL_NAMES, binary
+from jaxlint.project.nodes import is_main_guard, last_name
 from jaxlint.values import (
     FALSE,
     NONE,
     TRUE,
     UNKNOWN,
-    Class,
-    Confidence,
     Const,
     Dict,
-    External,
     Instance,
     Seq,
+    Slice,
     Value,
 )
 
@@ -61,6 +57,10 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> bool:
     old, value = frame.eval(node.target), frame.eval(node.value)
     if isinstance(old, Seq) and old.type == "list" and isinstance(node.op, ast.Add):
         extend(frame, node.target, old, iterate(frame, node.value, value))
+    elif isinstance(old, Instance) and (
+        method := objects.method(frame, node, old, f"__i{SPECIAL_NAMES[type(node.op)]}__")
+    ):
+        assign(frame, node.target, calls.call(method, Call(frame, node, [value])))
     else:
         assign(frame, node.target, binary(frame, node, node.op, old, value))
     return True
@@ -70,13 +70,6 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> bool:
 def _return(frame: Frame, node: ast.Return) -> bool:
     value = NONE if node.value is None else frame.eval(node.value)
     frame.result = value if frame.result is None else join(frame.result, value)
-    return False
-
-
-@executes(ast.Raise)
-def _raise(frame: Frame, node: ast.Raise) -> bool:
-    if frame.run.context.catching:
-        frame.run.caught += 1
     return False
 
 
@@ -169,14 +162,17 @@ def _managed(frame: Frame, items: list[ast.withitem], body: list[ast.stmt]) -> b
         return frame.execute(body)
     run, item = frame.run, items[0]
     before, caught = run.context, run.caught
-    goes_on, inside = True, before
+    goes_on, inside, thrown = True, before, run.thrown
 
     def block(bound: Value) -> None:
-        nonlocal goes_on, inside
+        nonlocal goes_on, inside, thrown
         if item.optional_vars is not None:
             assign(frame, item.optional_vars, bound)
+        goes_on = _managed(frame, items[1:], body)
         swallows = run.context.catching != before.catching
-        goes_on = _managed(frame, items[1:], body) or (swallows and run.caught != caught)
+        goes_on = goes_on or (swallows and run.caught != caught)
+        # The manager's own code runs to its end, whatever the block has raised.
+        thrown, run.thrown = None if swallows else run.thrown, None
         inside = run.context
 
     manager = frame.eval(item.context_expr)
@@ -190,88 +186,8 @@ def _managed(frame: Frame, items: list[ast.withitem], body: list[ast.stmt]) -> b
     run.context = before._replace(
         doubt=inside.doubt, guards=inside.guards, hedges=inside.hedges, fork=inside.fork
     )
+    run.thrown = thrown
     return goes_on
-
-
-@executes(ast.Try, ast.TryStar)
-def _try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
-    run, scope = frame.run, frame.scope
-    before, start, caught = run.context, scope.vars.copy(), run.caught
-    handlers = [h for h in node.handlers if not isinstance(h.body[-1], ast.Raise) or may_leave(h)]
-    names = frozenset().union(*(_caught_names(frame, handler.type) for handler in handlers))
-    for handler in node.handlers:
-        # Whoever turns one of JAX's own errors into another has foreseen the tracer.
-        if handler not in handlers:
-            foreseen = _caught_names(frame, handler.type)
-            if not _raises_what_is_caught(frame, handler):
-                foreseen = {name for name in foreseen if not hasattr(builtins, name)}
-            names |= foreseen
-    if node.finalbody and isinstance(node.finalbody[-1], (ast.Return, ast.Break, ast.Continue)):
-        names |= {"Exception"}
-    run.context = before._replace(catching=before.catching | names)
-    result, run.surely_caught = frame.result, None
-    goes_on = frame.execute(node.body)
-    raised, run.caught = run.caught != caught, caught
-    certain, run.surely_caught = run.surely_caught == before.fork and len(handlers) == 1, None
-    if certain:
-        # The body cannot have finished.
-        frame.result, goes_on, start = result, False, scope.vars | start
-    run.context = run.context._replace(catching=before.catching)
-    goes_on = goes_on and frame.execute(node.orelse)
-    resolve_imports(run, scope.vars, start)
-    if goes_on and not raised and _only_imports_known_modules(frame, node.body):
-        handlers = []
-    after = scope.vars if goes_on else None
-    for handler in handlers:
-        scope.vars = start.copy()
-        run.context = before
-        if not certain:
-            run.doubt(Confidence.MAYBE)
-        if handler.name is not None:
-            scope.vars[handler.name] = UNKNOWN
-        if frame.execute(handler.body):
-            resolve_imports(run, scope.vars, start)
-            after = scope.vars if after is None else join_vars(after, scope.vars)
-    if handlers and goes_on:
-        run.context = before
-    scope.vars = start if after is None else after
-    return frame.execute(node.finalbody) and after is not None
-
-
-def _raises_what_is_caught(frame: Frame, handler: ast.ExceptHandler) -> bool:
-    """Whether a handler ends by raising another exception, which an outer one swallows."""
-    raised = getattr(handler.body[-1], "exc", None)
-    if raised is None or not frame.run.context.catching:
-        return False
-    kind = frame.eval(getattr(raised, "func", raised))
-    lineage = kind.mro if isinstance(kind, Class) else [kind]
-    names = (ancestors(name) for base in lineage for name in exception_names(base))
-    return not all(map(frame.run.context.catching.isdisjoint, names))
-
-
-def _only_imports_known_modules(frame: Frame, body: list[ast.stmt]) -> bool:
-    """Whether a `try` guards imports that will succeed wherever JAX is in use."""
-    imports = [s for s in body if isinstance(s, (ast.Import, ast.ImportFrom))]
-    for alias in (alias for statement in imports for alias in statement.names):
-        value = frame.scope.vars.get(alias.asname or alias.name.partition(".")[0])
-        if value is UNKNOWN or (
-            isinstance(value, External) and not frame.run.library.owns(value.name)
-        ):
-            return False
-    return bool(imports)
-
-
-def _caught_names(frame: Frame, node: ast.expr | None) -> set[str]:
-    return {"Exception"} if node is None else exception_names(frame.eval(node))
-
-
-def exception_names(value: Value) -> set[str]:
-    """The exceptions that a class or a tuple of classes catches; all, if it is unknown."""
-    if isinstance(value, Seq) and value.rest is None:
-        return set().union(*(exception_names(item) for item in value.items))
-    if isinstance(value, External):
-        return {value.name.rpartition(".")[2]}
-    return {value.node.name if isinstance(value, Class) else "Exception"}
 
 
 @executes(ast.FunctionDef, ast.AsyncFunctionDef)
@@ -331,6 +247,9 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
                 ):
                     container.rest = container.rest or UNKNOWN
             elif isinstance(container, Seq):
-                touch(frame, None, container)
-                loosen(container)
+                is_whole = isinstance(index, Slice) and all(map(is_none, index.parts))
+                if touch(frame, None, container) and is_whole:
+                    container.items, container.rest = [], None
+                else:
+                    loosen(container)
     return True

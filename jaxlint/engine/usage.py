@@ -5,9 +5,14 @@ from __future__ import annotations
 import ast
 from weakref import WeakKeyDictionary
 
+from jaxlint.project.nodes import last_name
 from jaxlint.values import Function
 
 _CONTAINER_METHODS = frozenset({"items", "keys", "values", "get", "pop", "append", "update"})
+_TAKE_SEQUENCES = frozenset(
+    {"sum", "len", "zip", "enumerate", "list", "tuple", "dict", "reversed", "sorted", "reduce"}
+    | {"stack", "concatenate", "hstack", "vstack", "leaves", "tree_leaves", "map", "tree_map"}
+)
 _ATTRIBUTES = WeakKeyDictionary[ast.AST, dict[str, set[str]]]()
 
 
@@ -24,6 +29,13 @@ def unpacks(function: Function, name: str) -> bool:
             isinstance(node, (ast.For, ast.comprehension)) and getattr(node.iter, "id", "") == name
         ):
             return True
+        elif isinstance(node, ast.Starred):
+            if getattr(node.value, "id", "") == name:
+                return True
+        elif isinstance(node, ast.Call) and last_name(node.func) in _TAKE_SEQUENCES:
+            is_builtin = isinstance(node.func, ast.Name) or last_name(node.func) != "sum"
+            if is_builtin and any(getattr(argument, "id", "") == name for argument in node.args):
+                return True
     return False
 
 

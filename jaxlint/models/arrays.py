@@ -6,6 +6,7 @@ import ast
 from collections.abc import Sequence
 
 from jaxlint.engine import usage
+from jaxlint.engine.exceptions import ancestors
 from jaxlint.engine.frame import Call, Frame
 from jaxlint.engine.lattice import tracers_in, unknown_from
 from jaxlint.models import removed, shapes
@@ -186,6 +187,9 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
         return Partial(external(f"jax.Array.{name}"), [value], {}, "method")
     if isinstance(value, Tracer) and value.opaque:
         return _dict_method(value, name)
+    if name not in _ATTRIBUTES and not getattr(value, "guessed", False):
+        # Code that serves several libraries may try one's attribute first.
+        frame.run.throw(ancestors("AttributeError"))
     return unknown_from([value])
 
 

@@ -74,7 +74,8 @@ def _getattr(call: Call) -> Value:
 def _setattr(call: Call) -> Value:
     target, name = call.arg(0), constant(call.arg(1))
     if isinstance(name, str):
-        objects.set_attribute(call.frame, call.node, target, name, call.arg(2))
+        write = objects.set_attribute if call.word == "setattr" else objects.store_attribute
+        write(call.frame, call.node, target, name, call.arg(2))
     elif isinstance(target, Instance):
         target.fields = dict.fromkeys(target.fields, UNKNOWN)
         target.fallback = lambda name: None

@@ -30,6 +30,7 @@ from jaxlint.values import (
     UNKNOWN,
     Const,
     Dict,
+    Native,
     Partial,
     Seq,
     Shown,
@@ -44,6 +45,8 @@ _PURE_STRING_METHODS = words(
 
 def attribute(value: Value, name: str) -> Value:
     if isinstance(value, Cached):
+        if name == "cache_clear":
+            return Native(value.clear)
         return value.function if name == "__wrapped__" else UNKNOWN
     if isinstance(value, Partial):
         if value.kind != "method":
@@ -74,6 +77,9 @@ def _disturb(call: Call) -> Value:
     if not isinstance(target, Seq):
         return UNKNOWN
     certain = touch(call.frame, None, target)
+    if call.word == "clear":
+        target.items, target.rest = [], None if certain else UNKNOWN
+        return NONE
     position = constant(call.get(1) or Const(-1))
     if call.name.endswith("pop") and certain and position in (0, -1) and target.items:
         return target.items.pop(position)

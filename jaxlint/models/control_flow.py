@@ -23,7 +23,9 @@ from jaxlint.values import (
     UNKNOWN,
     Array,
     Confidence,
+    Const,
     Function,
+    Host,
     Partial,
     Seq,
     Tracer,
@@ -128,6 +130,11 @@ def _cond(call: Call) -> Value:
 @model("jax.lax.switch")
 def _switch(call: Call) -> Value:
     table = iterate(call.frame, call.node, call.arg(1, "branches"))
+    if len(table.items) == 1:
+        # With nothing to choose from, it calls the branch as it is.
+        return calls.call(
+            table.items[0], Call(call.frame, call.node, call.args[2:], rest=call.rest)
+        )
     return _branches(call, table.members, call.args[2:])
 
 
@@ -166,7 +173,10 @@ def _associative_scan(call: Call) -> Value:
 @model("jax.numpy.piecewise")
 def _piecewise(call: Call) -> Value:
     x = call.arg(0, "x")
-    for function in iterate(call.frame, call.node, call.arg(2, "funclist")).items:
+    pieces = iterate(call.frame, call.node, call.arg(2, "funclist"))
+    if all(isinstance(piece, (Const, Host, Array)) for piece in pieces.members):
+        return derive(call.frame, call.node, call.name, call.values, differentiable=False)
+    for function in pieces.items:
         if isinstance(function, (Function, Partial, Wrap)) and len(call.values) == 3:
             trace_body(call, function, Array(False, dtype_of(x), ()))
     return result_of(call)

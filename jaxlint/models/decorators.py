@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jaxlint.engine import calls
 from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.heap import set_entry
+from jaxlint.engine.heap import set_entry, touch
 from jaxlint.engine.items import iterate
 from jaxlint.engine.lattice import (
     NUMERIC,
@@ -85,6 +85,11 @@ class Cached(Native):
         super().__init__(self._call)
         self.function = function
         self._results = frame.dict({})
+
+    def clear(self, call: Call) -> Value:
+        touch(call.frame, None, self._results)
+        self._results.entries.clear()
+        return UNKNOWN
 
     def _call(self, call: Call) -> Value:
         run = call.frame.run

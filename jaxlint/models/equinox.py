@@ -37,7 +37,9 @@ from jaxlint.values import (
     Const,
     Dict,
     External,
+    Function,
     Instance,
+    Native,
     Seq,
     Tracer,
     Unknown,
@@ -57,8 +59,26 @@ MODELS["equinox.field"] = records.field
 MODELS["equinox.Partial"] = MODELS["jax.tree_util.Partial"]
 
 
+def _converting(initialiser: Function) -> Native:
+    """A module's own `__init__`, after which the converters of its fields are applied."""
+
+    def initialise(call: Call) -> Value:
+        result, module = calls.call(initialiser, call), call.arg(0)
+        if isinstance(module, Instance):
+            for name, field in records.fields_of(module.cls).items():
+                if "converter" in field.options and name in module.fields:
+                    given = call.plain(module.fields[name])
+                    module.fields[name] = calls.call(field.options["converter"], given)
+        return result
+
+    return Native(initialise)
+
+
 def _subclass(frame: Frame, cls: Class) -> None:
     records.make_record(frame, cls)
+    converts = any("converter" in field.options for field in records.fields_of(cls).values())
+    if converts and isinstance(initialiser := cls.attributes["__init__"], Function):
+        cls.attributes["__init__"] = _converting(initialiser)
     cls.traits.update(
         {"inherited pytree": "fields", "hash": "fields", "after init": "__check_init__"}
     )

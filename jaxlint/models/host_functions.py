@@ -5,12 +5,12 @@ from __future__ import annotations
 from jaxlint.engine import calls
 from jaxlint.engine.exceptions import ARRAY_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
 from jaxlint.engine.frame import Call
-from jaxlint.engine.lattice import first_tracer, unknown_from, without_none
+from jaxlint.engine.lattice import constant, first_tracer, unknown_from, without_none
 from jaxlint.events import NeededConcrete, Use
 from jaxlint.models import jax_functions, shapes
 from jaxlint.models.arrays import derive
 from jaxlint.models.host_state import host_state
-from jaxlint.models.registry import CONSTANTS, MODELS, family, made, model, under, words
+from jaxlint.models.registry import CONSTANTS, MODELS, family, last_word, made, model, under, words
 from jaxlint.models.tables import HostFunction, host_function, jax_function
 from jaxlint.values import (
     FLOAT,
@@ -18,6 +18,7 @@ from jaxlint.values import (
     NUMBER,
     UNKNOWN,
     Array,
+    Class,
     Const,
     Host,
     Instance,
@@ -135,7 +136,7 @@ def _method(call: Call) -> Value:
     if name == "item":
         return NUMBER
     row = jax_function(f"jax.Array.{name}")
-    if row is None or row.result not in ("array", "tuple") or name == "sort":
+    if row is None or row.result not in ("array", "tuple") or name == "sort" or _is_foreign(call):
         return UNKNOWN
     dtype, shape = jax_functions.describe(call, row)
     array = Array(True, dtype, shape)
@@ -255,6 +256,17 @@ def _dispatched(call: Call, row: HostFunction) -> Value:
     return jax_functions.result(call, twin)
 
 
+def _is_foreign(call: Call) -> bool:
+    """Whether a call makes an array of objects, which may hold tracers, or one of a subclass."""
+    return any(
+        isinstance(value, Class)
+        or last_word(value) in ("object", "object_")
+        or constant(value) in ("O", "object")
+        for value in call.values[1:]
+        if not isinstance(value, Seq)
+    )
+
+
 def _on_host(call: Call, row: HostFunction) -> Value:
     name = call.word
     twin = jax_function("jax." + call.name)
@@ -262,7 +274,7 @@ def _on_host(call: Call, row: HostFunction) -> Value:
     kind = row.result or (twin.usual_result if twin and is_usual else "")
     if name == "where":
         kind = "tuple" if len(call.args) == 1 else "array"
-    if kind not in ("array", "tuple"):
+    if kind not in ("array", "tuple") or _is_foreign(call):
         return UNKNOWN
     dtype: str | None = row.dtype if row.dtype in ("bool", "int", "float") else None
     shape: Shape = None

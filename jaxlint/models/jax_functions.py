@@ -28,6 +28,7 @@ from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     ABSTRACT,
     BOOL,
+    DIFFERENTIATED,
     FLOAT,
     INT,
     NONE,
@@ -65,6 +66,7 @@ _DATA_PARAMETERS = frozenset(
     {"self", "a", "x", "m", "A", "operand", "arr", "array", "arrays", "tup"}
 )
 
+_CHOOSERS = {"choice": "p", "copysign": "x2", "compress": "condition", "extract": "condition"}
 # Each result of these is computed from one argument, and from the shapes of the others.
 _EACH_BY_ITSELF = words("meshgrid broadcast_arrays ix_ atleast_1d atleast_2d atleast_3d")
 # Methods that hardly anything but an array has, or that do take data.
@@ -161,23 +163,33 @@ def result(call: Call, row: JaxFunction) -> Value:
             and len(operands) == 1
         )
         return first if keeps else UNKNOWN
-    if not call.frame.run.context.staging:
-        if row.shape_only and isinstance(first, Tracer) and not first.trace.finished:
-            operands = operands[1:]
-        elif name in _EACH_BY_ITSELF and len(call.args) > 1 and not call.open:
-            parts = [
-                derive(call.frame, call.node, call.name, [v], shapes.dtype_of(v)) for v in call.args
-            ]
-            return call.frame.seq("list", parts)
+    staging = call.frame.run.context.staging
+    if row.shape_only and isinstance(first, Tracer) and (first.trace.finished or not staging):
+        operands = operands[1:]
+    elif not staging and name in _EACH_BY_ITSELF and len(call.args) > 1 and not call.open:
+        parts = [
+            derive(call.frame, call.node, call.name, [v], shapes.dtype_of(v)) for v in call.args
+        ]
+        return call.frame.seq("list", parts)
     value = derive(
         call.frame,
         call.node,
         call.name,
         operands,
         *describe(call, row),
-        differentiable=row.differentiable,
+        differentiable=row.differentiable and _has_a_slope(call, row),
     )
     return value if kind == "array" else Seq("tuple", [], value)
+
+
+def _has_a_slope(call: Call, row: JaxFunction) -> bool:
+    """Whether more is differentiated than a parameter that only chooses among the others."""
+    chooser = _CHOOSERS.get(call.word)
+    return chooser is None or any(
+        first_tracer(value, DIFFERENTIATED)
+        for name, _, value in _arguments(call, row)
+        if name != chooser
+    )
 
 
 @model("jax.numpy.where")
@@ -185,7 +197,10 @@ def _where(call: Call) -> Value:
     if len(call.args) > 1 or "x" in call.kwargs or call.open:
         arms = [call.arg(1, "x"), call.arg(2, "y")]
         dtype, shape = shapes.promoted(arms), shapes.broadcast([call.arg(0, "condition"), *arms])
-        return derive(call.frame, call.node, call.name, call.values, dtype, shape)
+        has_slope = call.open or any(first_tracer(arm, DIFFERENTIATED) for arm in arms)
+        return derive(
+            call.frame, call.node, call.name, call.values, dtype, shape, differentiable=has_slope
+        )
     row = jax_function("jax.numpy.nonzero", call.frame.run.jax_version)
     if row is None:
         return UNKNOWN

@@ -8,8 +8,9 @@ from typing import Any
 
 from jaxlint.engine import calls, generators, objects
 from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.handlers import exception_names
+from jaxlint.engine.lattice import constant
 from jaxlint.engine.state import Block, Run
-from jaxlint.engine.statements import exception_names
 from jaxlint.models.registry import made, model
 from jaxlint.project.nodes import last_name
 from jaxlint.values import UNKNOWN, Function, Instance, Native, Partial, Value, Wrap
@@ -69,7 +70,7 @@ def expect_exception(call: Call) -> None:
             before, caught = run.context, run.caught
             run.context = before._replace(catching=_EVERYTHING)
             calls.call(value, call.with_args(call.args[position + 1 :]))
-            run.context, run.caught = before, caught
+            run.context, run.caught, run.thrown = before, caught, None
             return
 
 
@@ -148,3 +149,13 @@ def _enter_context(call: Call) -> Value:
     )
     run.context = inside[0]
     return UNKNOWN
+
+
+@model("chex.fake_jit", "chex.fake_pmap_and_jit")
+def _fake_jit(call: Call) -> Value:
+    flag = (
+        call.get(0, "enable_patching")
+        if call.word == "fake_jit"
+        else call.get(1, "enable_jit_patching")
+    )
+    return changing(jit_disabled=bool(constant(flag, True)))

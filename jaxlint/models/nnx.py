@@ -38,6 +38,7 @@ from jaxlint.values import (
     NONE,
     STAGED,
     UNKNOWN,
+    Array,
     Const,
     Instance,
     Seq,
@@ -109,10 +110,11 @@ for _name in _LAYERS:
 def _split(call: Call) -> Value:
     """The graph keeps the module's structure and settings. The states hold its arrays."""
     module = call.arg(0)
-    found = [
-        leaf for leaf in leaves(call.frame, call.node, module).values() if isinstance(leaf, Tracer)
-    ]
-    state = found[0].as_tree() if found else UNKNOWN
+    held = leaves(call.frame, call.node, module).values()
+    found = [leaf for leaf in held if isinstance(leaf, Tracer)]
+    # A state stands for any of the arrays, so it is traced only as far as all of them are.
+    is_traced = found and not any(isinstance(leaf, Array) for leaf in held)
+    state = min(found, key=lambda leaf: leaf.kinds.bit_count()).as_tree() if is_traced else UNKNOWN
     return (
         UNKNOWN
         if call.open

@@ -19,6 +19,7 @@ from jaxlint.values import (
     Class,
     Const,
     External,
+    Function,
     Instance,
     Native,
     Scope,
@@ -81,14 +82,28 @@ def initialise(call: Call) -> Value:
         n for n, f in fields.items() if _flag(f, "init", True) and not _flag(f, "kw_only")
     ]
     given = dict(zip(positional, call.args[1:], strict=False)) | call.kwargs
+    intercepts = isinstance(
+        objects.class_attribute(call.frame, instance.cls, "__setattr__"), Function
+    )
     for name, field in fields.items():
         value = given.get(name) or (UNKNOWN if call.open else default(call, field))
         converter = field.options.get("converter")
-        if value is not None:
-            instance.fields[name] = calls.call(converter, call.plain(value)) if converter else value
+        if value is None:
+            continue
+        value = calls.call(converter, call.plain(value)) if converter else value
+        if intercepts or _is_descriptor(call.frame, field.options.get("default")):
+            objects.set_attribute(call.frame, call.node, instance, name, value)
+        else:
+            instance.fields[name] = value
     passing = [n for n, f in fields.items() if f.annotation and _head(f.annotation) == "InitVar"]
     _post_init(call, instance, *(instance.fields.pop(name, UNKNOWN) for name in passing))
     return NONE
+
+
+def _is_descriptor(frame: Frame, value: Value | None) -> bool:
+    return isinstance(value, Instance) and bool(
+        objects.class_attribute(frame, value.cls, "__set__")
+    )
 
 
 def _post_init(call: Call, instance: Instance, *args: Value) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jaxlint.engine.frame import Call
+from jaxlint.engine.lattice import NO_KEY, key_of
 from jaxlint.models.registry import (
     ALIASES,
     PLAIN_RECORDS,
@@ -36,7 +37,7 @@ def _new_type(call: Call) -> Value:
     return call.arg(1)
 
 
-@model("copy.copy", "copy.deepcopy", "builtins.list.copy", "builtins.dict.copy")
+@model("copy.copy", "builtins.list.copy", "builtins.dict.copy")
 def copied(call: Call) -> Value:
     value = call.arg(0)
     if isinstance(value, Seq):
@@ -48,6 +49,29 @@ def copied(call: Call) -> Value:
         twin.fallback = value.fallback
         return twin
     return value
+
+
+@model("copy.deepcopy")
+def _deep_copy(call: Call) -> Value:
+    twins: dict[Value, Value] = {}
+
+    def copy(value: Value) -> Value:
+        if value in twins or not isinstance(value, (Seq, Dict, Instance)):
+            return twins.get(value, value)
+        if isinstance(value, Instance) and key_of(value) is not NO_KEY:
+            return value
+        twin = twins[value] = copied(call.plain(value))
+        if isinstance(twin, Instance):
+            twin.fields = {name: copy(field) for name, field in twin.fields.items()}
+        elif isinstance(twin, Dict):
+            twin.entries = {key: copy(entry) for key, entry in twin.entries.items()}
+        elif isinstance(twin, Seq):
+            twin.items = [copy(item) for item in twin.items]
+        if isinstance(twin, (Seq, Dict)):
+            twin.rest = twin.rest and copy(twin.rest)
+        return twin
+
+    return copy(call.arg(0))
 
 
 @model("collections.defaultdict")

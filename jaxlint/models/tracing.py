@@ -12,6 +12,7 @@ from jaxlint.models import shapes
 from jaxlint.models.tables import host_function, jax_function
 from jaxlint.models.trees import map_tree
 from jaxlint.values import (
+    BATCHED,
     DIFFERENTIATED,
     STAGED,
     UNKNOWN,
@@ -20,6 +21,7 @@ from jaxlint.values import (
     Const,
     External,
     Function,
+    Host,
     Instance,
     Native,
     Operation,
@@ -97,6 +99,12 @@ def lower(
         alive, outer = alive | outer.kind, outer.parent
 
     def leave(leaf: Value, path: str) -> Value:
+        if not isinstance(leaf, Tracer):
+            # A derivative hands back as it is what it does not trace, and so may a map.
+            if trace.kind == DIFFERENTIATED and isinstance(leaf, (Array, Const, Host)):
+                return leaf
+            if trace.kind == BATCHED and "out_axes" in trace.wrap.options:
+                return UNKNOWN
         is_array = isinstance(leaf, (Tracer, Array))
         if not is_array and (arrays_only or host_type(leaf) not in NUMERIC):
             return leaf if isinstance(leaf, Unknown) or arrays_only else UNKNOWN

@@ -12,7 +12,7 @@ from jaxlint.models import decorators, records
 from jaxlint.models.arrays import derive
 from jaxlint.models.registry import ALIASES, made, model, under, words
 from jaxlint.models.shapes import dtype_of, shape_of
-from jaxlint.models.trees import leaves, map_tree, tree_kind
+from jaxlint.models.trees import leaves, map_tree, registers_unknown, tree_kind
 from jaxlint.values import (
     NONE,
     UNKNOWN,
@@ -23,6 +23,7 @@ from jaxlint.values import (
     Native,
     Seq,
     Tracer,
+    Union,
     Unknown,
     Value,
 )
@@ -189,9 +190,16 @@ def _partial(call: Call) -> Value:
     return decorators.partial(call, "pytree") if not call.open else UNKNOWN
 
 
+def _registered(call: Call) -> Value:
+    cls = call.get(0, "nodetype") or NONE
+    if isinstance(cls, (Unknown, Union)):
+        registers_unknown(call.frame.run)
+    return cls
+
+
 @model(*under("jax.tree_util", "register_pytree_node_class register_pytree_with_keys_class"))
 def _register_class(call: Call) -> Value:
-    cls = call.arg(0)
+    cls = _registered(call)
     if isinstance(cls, Class):
         flatten, unflatten = (
             objects.get(call.frame, call.node, cls, n) for n in ("tree_flatten", "tree_unflatten")
@@ -202,7 +210,7 @@ def _register_class(call: Call) -> Value:
 
 @model("jax.tree_util.register_pytree_node")
 def _register_node(call: Call) -> Value:
-    cls = call.arg(0, "nodetype")
+    cls = _registered(call)
     if isinstance(cls, Class):
         flattening = call.arg(1, "flatten_func"), call.arg(2, "unflatten_func")
         cls.traits.update(pytree="custom", flattening=flattening)
@@ -211,7 +219,7 @@ def _register_node(call: Call) -> Value:
 
 @model("jax.tree_util.register_static")
 def _register_static(call: Call) -> Value:
-    cls = call.arg(0)
+    cls = _registered(call)
     if isinstance(cls, Class):
         cls.traits["pytree"] = "static"
     return cls
@@ -219,7 +227,7 @@ def _register_static(call: Call) -> Value:
 
 @model("jax.tree_util.register_dataclass")
 def _register_dataclass(call: Call) -> Value:
-    cls = call.get(0, "nodetype")
+    cls = _registered(call)
     if not isinstance(cls, Class):
         return UNKNOWN
     data, meta, dropped = (

@@ -80,6 +80,14 @@ def _register_elsewhere(run: Run, cls: Class) -> None:
         run_statements(run, effects.registrations)
         if cls.node.name in effects.registered_later:
             cls.traits["shared"] = True
+    if registers_unknown in run.notes:
+        cls.traits["shared"] = True
+
+
+def registers_unknown(run: Run) -> None:
+    """Note that a module's top level registers a class that cannot be told, and so any may be."""
+    if run.muted or not run.premise:
+        run.notes[registers_unknown] = True
 
 
 def _registers_itself(cls: Class) -> bool:

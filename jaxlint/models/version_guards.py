@@ -89,6 +89,12 @@ class Guards:
         if isinstance(parent, ast.BoolOp):
             earlier = takewhile(lambda value: value is not child, parent.values)
             return any(self._may_differ(test, isinstance(parent.op, ast.And)) for test in earlier)
+        if isinstance(parent, ast.Subscript):
+            return child is parent.value and self._depends(parent.slice)
+        if isinstance(parent, ast.Assign) and any(
+            isinstance(n, ast.Lambda) for n in ast.walk(child)
+        ):
+            return self._is_only_used_if_guarded(parent, last_name(parent.targets[0]), raises)
         if isinstance(parent, ast.Match):
             return child is not parent.subject and self._depends(parent.subject)
         if isinstance(parent, ast.match_case) and parent.guard is not None:
@@ -104,15 +110,15 @@ class Guards:
         if isinstance(parent, Definition):
             skipped = any(map(self._depends, parent.decorator_list))
             return child in parent.body and (
-                skipped or self._is_only_used_if_guarded(parent, raises)
+                skipped or self._is_only_used_if_guarded(parent, parent.name, raises)
             )
         tests = (test for clause in getattr(parent, "generators", ()) for test in clause.ifs)
         return not isinstance(child, ast.comprehension) and any(map(self._depends, tests))
 
-    def _is_only_used_if_guarded(self, definition: Definition, raises: str) -> bool:
+    def _is_only_used_if_guarded(self, definition: ast.stmt, name: str, raises: str) -> bool:
         if isinstance(definition, ast.ClassDef) or definition in self._asked:
             return False
-        uses = self._uses.get(definition.name, [])
+        uses = self._uses.get(name, [])
         self._asked.add(definition)
         guarded = bool(uses) and all(self.excuse(use, raises) for use in uses)
         self._asked.remove(definition)
