@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from jaxlint import __version__
 
 if TYPE_CHECKING:
-    from jaxlint.api.linter import Linter
     from jaxlint.config import Options, Settings
+    from jaxlint.driver.linter import Linter
     from jaxlint.report.baseline import Baseline
 
 # A row, a column counted from 0, and the text.
@@ -93,7 +93,7 @@ def _shadowed(folders: tuple[str, ...], module: str) -> bool:
 
 
 def _on_disk(path: str) -> str | None:
-    from jaxlint.project import reading
+    from jaxlint.project.files import reading
 
     try:
         return reading.unify_newlines(reading.decode(path, reading.read(path)))
@@ -117,7 +117,7 @@ def _settings(folder: str) -> tuple[Settings, Options]:
 
 @cache
 def _linter(settings: Settings) -> Linter:
-    from jaxlint.api.linter import Linter
+    from jaxlint.driver.linter import Linter
 
     return Linter(settings)
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 # None for an unknown rank, and in place of an unknown length.
 Shape = tuple[int | None, ...] | None
+# How an object hashes: by identity, by its fields, not at all, or in its own way.
+Hashing = Literal["identity", "fields", "none", "own"]
+# How an object takes part in a pytree; `models.tracing.pytrees.tree_kind` explains each.
+TreeKind = Literal["fields", "arrays", "custom", "static", "leaf", "unseen"]
+Trait = TypeVar("Trait")
 
 # The kinds of tracer, as bits: one value can be several at once.
 STAGED, BATCHED, DIFFERENTIATED = 1, 2, 4
@@ -247,6 +252,10 @@ class External(Value):
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def inherited(self, trait: Callable[[Traits], Trait | None]) -> Trait | None:
+        """An outside class has no traits."""
+        return None
+
 
 class Alias(Value):
     """A subscripted type, as in `list[int]`, or a union of types."""
@@ -353,10 +362,55 @@ class Descriptor(Value):
         self.function = function
 
 
-class Class(Mutable):
-    """A class of the project. `traits` is what decorators and base classes have made of it."""
+class Field(NamedTuple):
+    """One field of a dataclass, a named tuple or the like."""
 
-    __slots__ = ("attributes", "bases", "init_fields", "mro", "node", "scope", "traits")
+    annotation: ast.expr | None
+    scope: Scope
+    # The options given to `field(...)`; a plain default is stored as "default".
+    options: dict[str, Value]
+    static: bool
+
+
+class Traits:
+    """What decorators, bases and registrations have made of one class. None: they did not say."""
+
+    # The keywords of its `class` statement.
+    keywords: Mapping[str, Value] = {}
+    subclasses: tuple[Class, ...] = ()
+    # A base, a metaclass or a decorator that is out of sight may have done anything to it.
+    unseen: bool | None = None
+    # It was handed to code that is out of sight, which may have registered it.
+    escaped = False
+    abstract: bool | None = None
+    fields: dict[str, Field] | None = None
+    hashing: Hashing | None = None
+    # An enum's members, and whether they are integers.
+    members: list[Instance] | None = None
+    integral: bool | None = None
+    # How it is a pytree: as it was registered, or as all its subclasses are too.
+    pytree: TreeKind | None = None
+    inherited_pytree: TreeKind | None = None
+    # A "custom" pytree's functions to flatten and to unflatten.
+    flattening: tuple[Value, Value] | None = None
+    # For a pytree that is unflattened by calling the class, the fields that it is given.
+    init_fields: tuple[str, ...] | None = None
+    # Whether one of its methods registers a pytree, once that has been looked for.
+    registers: bool | None = None
+    # Other modules' registrations have been run for it.
+    sought_elsewhere = False
+    # A library threads its state through transforms, so that a store in it leaks nothing.
+    managed: bool | None = None
+    # The name of a method that a library calls after `__init__`.
+    after_init: str | None = None
+    # Called with a frame, a node and an instance, before an attribute of that is read.
+    prepare: Callable[[Any, ast.AST, Instance], None] | None = None
+
+
+class Class(Mutable):
+    """A class of the project."""
+
+    __slots__ = ("attributes", "bases", "mro", "node", "scope", "traits")
 
     def __init__(self, node: ast.ClassDef, scope: Scope, bases: list[Value], born: int) -> None:
         self.node = node
@@ -365,9 +419,14 @@ class Class(Mutable):
         self.born = born
         self.attributes: dict[str, Value] = {}
         self.mro: list[Value] = [self]
-        self.traits: dict[str, Any] = {}
-        # For a pytree that is unflattened by calling the class, the fields that it is given.
-        self.init_fields: tuple[str, ...] | None = None
+        self.traits = Traits()
+
+    def inherited(self, trait: Callable[[Traits], Trait | None]) -> Trait | None:
+        """A trait of the class, or of its nearest ancestor that has it."""
+        for base in self.mro:
+            if isinstance(base, Class) and (found := trait(base.traits)) is not None:
+                return found
+        return None
 
 
 class Instance(Mutable):

@@ -22,7 +22,7 @@ from pathlib import Path
 from probe import driver, removed_table
 
 TABLES = driver.SCRIPTS.parent / "jaxlint" / "models" / "tables"
-RELEASES = driver.SCRIPTS.parent / "jaxlint" / "project" / "releases.json"
+RELEASES = driver.SCRIPTS.parent / "jaxlint" / "project" / "environment" / "releases.json"
 
 
 def main() -> None:

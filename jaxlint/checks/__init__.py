@@ -1,43 +1,25 @@
-"""The rules. Each has a file named after it, whose `check` words the events that are its own."""
+"""The rules, one to a file that is named after it. A rule words the events that it declares.
+
+Its severity, its trace and its fix come from elsewhere. `wording` has the phrases that they share.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from jaxlint.diagnostics import Draft
     from jaxlint.events import Event
 
-RULES = {
+Check = TypeVar("Check", bound=Callable[[Any], "Draft | None"])
+
+# Reading files and verification make these findings themselves, with no event.
+_WITHOUT_EVENTS = {
     "JAX001": "unreadable-file",
-    "JAX101": "numpy-on-tracer",
-    "JAX102": "host-table-traced-index",
-    "JAX103": "python-scalar-from-tracer",
-    "JAX104": "traced-dict-key",
-    "JAX105": "traced-format",
-    "JAX201": "traced-branch",
-    "JAX202": "traced-loop-bound",
-    "JAX301": "missing-size",
-    "JAX302": "boolean-mask",
-    "JAX303": "traced-shape",
-    "JAX304": "traced-slice-bound",
-    "JAX401": "unhashable-static",
-    "JAX402": "bad-static-declaration",
-    "JAX403": "non-array-traced",
-    "JAX404": "static-without-effect",
-    "JAX405": "stale-static",
-    "JAX406": "non-array-returned",
-    "JAX501": "item-assignment",
-    "JAX502": "leaked-tracer",
-    "JAX503": "print-while-tracing",
-    "JAX504": "host-state-while-tracing",
-    "JAX601": "jit-rebuilt",
-    "JAX602": "jit-disabled",
-    "JAX603": "static-varies",
-    "JAX701": "removed-api",
     "JAX901": "does-not-compile",
     "JAX902": "result-differs",
     "JAX903": "unverified",
@@ -45,18 +27,53 @@ RULES = {
 }
 
 
+class _Rule(NamedTuple):
+    events: tuple[type[Event], ...]
+    check: Callable[[Any], Draft | None]
+
+
+_rules: dict[str, _Rule] = {}
+
+
+def rule(code: str, *events: type[Event]) -> Callable[[Check], Check]:
+    """Declare a rule. Its check returns None for an event that is another rule's."""
+
+    def register(check: Check) -> Check:
+        _rules[code] = _Rule(events, check)
+        return check
+
+    return register
+
+
 def judge(event: Event) -> tuple[str, Draft] | None:
     """The rule that an event breaks, and its wording."""
-    for code, name in RULES.items():
-        # Reading files and verification report their own findings.
-        draft = None if code[3] in "09" else _check(name)(event)
-        if draft is not None:
+    for code, (events, check) in _declared().items():
+        if isinstance(event, events) and (draft := check(event)) is not None:
             return code, draft
     return None
 
 
 @cache
-def _check(name: str) -> Callable[[Event], Draft | None]:
-    module = import_module(f"{__name__}.{name.replace('-', '_')}")
-    check: Callable[[Event], Draft | None] = module.check
-    return check
+def _declared() -> dict[str, _Rule]:
+    for file in os.listdir(__path__[0]):
+        if file.endswith(".py") and file[0].isalpha():
+            import_module(f"{__name__}.{file.removesuffix('.py')}")
+    return dict(sorted(_rules.items()))
+
+
+class _Names(Mapping[str, str]):
+    """Each rule's name by its code. A run that needs neither imports no rule."""
+
+    def __getitem__(self, code: str) -> str:
+        if code in _WITHOUT_EVENTS:
+            return _WITHOUT_EVENTS[code]
+        return _declared()[code].check.__module__.rpartition(".")[2].replace("_", "-")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted([*_WITHOUT_EVENTS, *_declared()]))
+
+    def __len__(self) -> int:
+        return len(_WITHOUT_EVENTS) + len(_declared())
+
+
+RULES: Mapping[str, str] = _Names()

@@ -1,15 +1,15 @@
-"""JAX402: a declaration of static arguments does not fit its function."""
+"""A declaration of static arguments does not fit its function."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import function_of, spelt
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadWrap, Event, Flaw
+from jaxlint.events import BadWrap, Flaw
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadWrap):
-        return None
+@rule("JAX402", BadWrap)
+def check(event: BadWrap) -> Draft | None:
     option, subject, function = f"`{event.option}`", f"`{event.subject}`", function_of(event.wrap)
     if event.flaw is Flaw.NO_SUCH_PARAMETER:
         known = ", ".join(f"`{name}`" for name in event.wrap.names)

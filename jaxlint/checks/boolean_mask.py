@@ -1,10 +1,11 @@
-"""JAX302: how much a mask selects depends on the data."""
+"""How much a mask selects depends on the data."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import DynamicShape, Event
+from jaxlint.events import DynamicShape
 
 _REMEDY = (
     "keep the shape with `jnp.where(mask, x, fill)` or a reduction's `where=`,"
@@ -12,8 +13,9 @@ _REMEDY = (
 )
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, DynamicShape) or event.callee:
+@rule("JAX302", DynamicShape)
+def check(event: DynamicShape) -> Draft | None:
+    if event.callee:
         return None
     message = f"an array is indexed by {traced(event.operand, 'mask')}"
     return Draft(message, "has a size that depends on the data", advice(event.value, _REMEDY))

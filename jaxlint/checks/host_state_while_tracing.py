@@ -1,10 +1,11 @@
-"""JAX504: what the host's clock or random state gives while tracing is compiled in."""
+"""What the host's clock or random state gives while tracing is compiled in."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import spelt
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, HostEffect
+from jaxlint.events import HostEffect
 
 _REMEDIES = {
     "random": "pass a key, and draw with `jax.random`",
@@ -12,8 +13,9 @@ _REMEDIES = {
 }
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, HostEffect) or event.kind not in _REMEDIES:
+@rule("JAX504", HostEffect)
+def check(event: HostEffect) -> Draft | None:
+    if event.kind not in _REMEDIES:
         return None
     message = f"{spelt(event.callee)} runs once, while tracing, and its result becomes a constant"
     return Draft(message, "is the same on every call", _REMEDIES[event.kind])

@@ -1,10 +1,11 @@
-"""JAX102: only a JAX array can be indexed by a tracer."""
+"""Only a JAX array can be indexed by a tracer."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _TABLES = {
     Use.ARRAY_INDEX: ("a NumPy array", "convert the table first, as in `jnp.asarray(table)[i]`"),
@@ -15,8 +16,9 @@ _TABLES = {
 }
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete) or event.use not in _TABLES:
+@rule("JAX102", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
+    if event.use not in _TABLES:
         return None
     table, remedy = _TABLES[event.use]
     message = f"{table} is indexed by {traced(event.operand)}"

@@ -1,13 +1,13 @@
-"""JAX501: JAX arrays are immutable."""
+"""JAX arrays are immutable."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, ItemAssigned
+from jaxlint.events import ItemAssigned
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, ItemAssigned):
-        return None
+@rule("JAX501", ItemAssigned)
+def check(event: ItemAssigned) -> Draft:
     remedy = "make an updated copy, as in `x = x.at[i].set(value)`"
     return Draft("an item of a JAX array is assigned to", "is immutable", remedy)

@@ -1,13 +1,15 @@
-"""JAX502: a tracer is void once its trace has ended."""
+"""A tracer is void once its trace has ended."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import function_of, spelt
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadArgument, Escaped, Event, Refusal
+from jaxlint.events import BadArgument, Escaped, Refusal
 
 
-def check(event: Event) -> Draft | None:
+@rule("JAX502", BadArgument, Escaped)
+def check(event: BadArgument | Escaped) -> Draft | None:
     if isinstance(event, BadArgument) and event.refusal is Refusal.TRACED_NONDIFF:
         name = event.argument.name
         message = f"`{name}` is in `nondiff_argnums` of {function_of(event.wrap)}, but is a tracer"

@@ -1,14 +1,16 @@
-"""JAX301: the size of this function's result depends on the data, unless it is given."""
+"""The size of this function's result depends on the data, unless it is given."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, spelt, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import DynamicShape, Event
+from jaxlint.events import DynamicShape
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, DynamicShape) or not event.callee:
+@rule("JAX301", DynamicShape)
+def check(event: DynamicShape) -> Draft | None:
+    if not event.callee:
         return None
     remedy = "split the function around this step, and run the step outside the trace"
     if event.parameter:

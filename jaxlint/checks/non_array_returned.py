@@ -1,16 +1,16 @@
-"""JAX406: a compiled function can return only pytrees of arrays."""
+"""A compiled function can return only pytrees of arrays."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import described, function_of
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadResult, Event
+from jaxlint.events import BadResult
 from jaxlint.values import Instance
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadResult):
-        return None
+@rule("JAX406", BadResult)
+def check(event: BadResult) -> Draft:
     place = f" at `{event.detail}`" if event.detail else ""
     remedy = "return arrays alone, and add the rest outside the jitted function"
     if isinstance(event.culprit, Instance):

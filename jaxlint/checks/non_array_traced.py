@@ -1,15 +1,17 @@
-"""JAX403: only arrays and numbers can be traced."""
+"""Only arrays and numbers can be traced."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import being, function_of, spelt
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadArgument, Event, Refusal
+from jaxlint.events import BadArgument, Refusal
 from jaxlint.values import Instance
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadArgument) or event.refusal is not Refusal.NOT_AN_ARRAY:
+@rule("JAX403", BadArgument)
+def check(event: BadArgument) -> Draft | None:
+    if event.refusal is not Refusal.NOT_AN_ARRAY:
         return None
     name, culprit = event.argument.name, event.culprit
 

@@ -1,17 +1,17 @@
-"""JAX101: NumPy and SciPy need real numbers, which a tracer does not have."""
+"""NumPy and SciPy need real numbers, which a tracer does not have."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, spelt, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _DYNAMIC = ("nonzero", "flatnonzero", "argwhere", "unique")
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete):
-        return None
+@rule("JAX101", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
     if event.use is Use.NUMPY_STORE:
         remedy = "build the array with `jnp`, and update it with `x = x.at[i].set(value)`"
         return Draft(

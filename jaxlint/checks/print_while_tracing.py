@@ -1,13 +1,15 @@
-"""JAX503: `print` runs once, while tracing, and has no numbers to show."""
+"""`print` runs once, while tracing, and has no numbers to show."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, HostEffect
+from jaxlint.events import HostEffect
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, HostEffect) or event.kind != "print":
+@rule("JAX503", HostEffect)
+def check(event: HostEffect) -> Draft | None:
+    if event.kind != "print":
         return None
     return Draft(
         "`print` shows a tracer, not its value",

@@ -1,10 +1,11 @@
-"""JAX103: a tracer has no number to turn into a Python scalar."""
+"""A tracer has no number to turn into a Python scalar."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, spelt, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _REMEDIES = {
     "builtins.int": "use `.astype(int)`; if it sets a shape, hoist it out of the trace",
@@ -14,8 +15,9 @@ _REMEDIES = {
 _OTHERWISE = "keep it an array; if the host needs it, return it, or pass it to `jax.debug.callback`"
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete) or event.use is not Use.SCALAR:
+@rule("JAX103", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
+    if event.use is not Use.SCALAR:
         return None
     remedy = _REMEDIES.get(event.callee, _OTHERWISE)
     if event.callee.startswith(("math.", "cmath.")):

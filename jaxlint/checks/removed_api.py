@@ -1,14 +1,14 @@
-"""JAX701: JAX no longer has this name."""
+"""JAX no longer has this name."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, RemovedName
+from jaxlint.events import RemovedName
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, RemovedName):
-        return None
+@rule("JAX701", RemovedName)
+def check(event: RemovedName) -> Draft:
     removal = event.removal
     release = ".".join(map(str, removal.removed))
     message = f"`{removal.name}` " + (

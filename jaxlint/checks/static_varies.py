@@ -1,14 +1,16 @@
-"""JAX603: each new value of a static argument compiles the function again."""
+"""Each new value of a static argument compiles the function again."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import function_of
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadArgument, Event, Refusal
+from jaxlint.events import BadArgument, Refusal
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadArgument) or event.refusal is not Refusal.VARIES:
+@rule("JAX603", BadArgument)
+def check(event: BadArgument) -> Draft | None:
+    if event.refusal is not Refusal.VARIES:
         return None
     name = event.argument.name
     message = (

@@ -1,14 +1,16 @@
-"""JAX404: `jax.jit` ignores annotations."""
+"""`jax.jit` ignores annotations."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import function_of
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadWrap, Event, Flaw
+from jaxlint.events import BadWrap, Flaw
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadWrap) or event.flaw is not Flaw.IGNORED_ANNOTATION:
+@rule("JAX404", BadWrap)
+def check(event: BadWrap) -> Draft | None:
+    if event.flaw is not Flaw.IGNORED_ANNOTATION:
         return None
     message = (
         f"`Static` on `{event.subject}` of {function_of(event.wrap)} has no effect under `jax.jit`"

@@ -1,10 +1,11 @@
-"""JAX201: Python cannot choose a branch by a value that tracing does not have."""
+"""Python cannot choose a branch by a value that tracing does not have."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, spelt, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _REMEDIES = {
     "builtins.max": "use `jnp.maximum` or `jnp.max`",
@@ -20,8 +21,9 @@ _OTHERWISE = (
 )
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete) or event.use is not Use.BRANCH:
+@rule("JAX201", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
+    if event.use is not Use.BRANCH:
         return None
     remedy = _REMEDIES.get(event.callee, _OTHERWISE)
     if event.parameter:

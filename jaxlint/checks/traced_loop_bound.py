@@ -1,10 +1,11 @@
-"""JAX202: a Python loop needs a number that tracing does not have."""
+"""A Python loop needs a number that tracing does not have."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _LOOPS = {
     Use.RANGE_BOUND: ("needs a Python integer", "jax.lax.fori_loop"),
@@ -12,8 +13,9 @@ _LOOPS = {
 }
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete) or event.use not in _LOOPS:
+@rule("JAX202", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
+    if event.use not in _LOOPS:
         return None
     label, loop = _LOOPS[event.use]
     message = f"loop length depends on {traced(event.operand)}"

@@ -1,10 +1,11 @@
-"""JAX304: a slice's bounds decide its shape."""
+"""A slice's bounds decide its shape."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, traced
 from jaxlint.diagnostics import Draft
-from jaxlint.events import Event, NeededConcrete, Use
+from jaxlint.events import NeededConcrete, Use
 
 _REMEDY = (
     "use `jax.lax.dynamic_slice` if the length is fixed, or keep the whole axis and mask it"
@@ -12,8 +13,9 @@ _REMEDY = (
 )
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, NeededConcrete) or event.use is not Use.SLICE_BOUND:
+@rule("JAX304", NeededConcrete)
+def check(event: NeededConcrete) -> Draft | None:
+    if event.use is not Use.SLICE_BOUND:
         return None
     message = f"slice bound depends on {traced(event.operand)}"
     return Draft(message, "needs Python integers", advice(event.value, _REMEDY))

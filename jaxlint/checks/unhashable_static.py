@@ -1,15 +1,17 @@
-"""JAX401: a static argument is a key to the cache of compiled functions."""
+"""A static argument is a key to the cache of compiled functions."""
 
 from __future__ import annotations
 
+from jaxlint.checks import rule
 from jaxlint.checks.wording import advice, being, function_of
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadArgument, Event, Refusal
+from jaxlint.events import BadArgument, Refusal
 from jaxlint.values import Array, Instance, Tracer
 
 
-def check(event: Event) -> Draft | None:
-    if not isinstance(event, BadArgument) or event.refusal is not Refusal.UNHASHABLE:
+@rule("JAX401", BadArgument)
+def check(event: BadArgument) -> Draft | None:
+    if event.refusal is not Refusal.UNHASHABLE:
         return None
     name, culprit = event.argument.name, event.culprit
 

@@ -15,8 +15,8 @@ from jaxlint.cli import arguments, streams
 from jaxlint.cli.streams import tell, write
 from jaxlint.config import loading
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.project import discovery, reading
-from jaxlint.project.discovery import Group
+from jaxlint.project.files import discovery, reading
+from jaxlint.project.files.discovery import Group
 from jaxlint.report import summary
 from jaxlint.report.terminal import paint_for
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from jaxlint.diagnostics import Finding
-from jaxlint.project.gitignore import Ignored
+from jaxlint.project.files.gitignore import Ignored
 from jaxlint.report.entry import relative
 from jaxlint.rewrite import files
 

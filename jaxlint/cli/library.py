@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from jaxlint.checks import RULES
 from jaxlint.cli.run import Run
 from jaxlint.diagnostics import Finding, JaxlintError
-from jaxlint.project.discovery import groups
+from jaxlint.project.files.discovery import groups
 from jaxlint.report.summary import failures
 
 Path = str | os.PathLike[str]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from jaxlint.api.linter import Linter
-from jaxlint.api.report import Report
 from jaxlint.diagnostics import Finding
-from jaxlint.project.discovery import Group
+from jaxlint.driver.linter import Linter
+from jaxlint.driver.report import Report
+from jaxlint.project.files.discovery import Group
 from jaxlint.report.entry import Entry
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Run:
         return outcome.report
 
     def _verify(self, linter: Linter, group: Group, verifying: Verifying, veto: Veto) -> Report:
-        from jaxlint.project.environment import find_python
+        from jaxlint.project.environment.detection import find_python
         from jaxlint.verify.runner import verify
 
         verification = verify(

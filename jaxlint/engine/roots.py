@@ -8,12 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jaxlint.engine import calls, generators, objects
-from jaxlint.engine.frame import Call, Frame
-from jaxlint.engine.modules import apply_patches, module_at
-from jaxlint.engine.state import Context, Lead, OutOfBudget, Run
+from jaxlint.engine.core import generators
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.state import Context, OutOfBudget, Relevance, Run
+from jaxlint.engine.semantics import calls, objects
+from jaxlint.engine.semantics.modules import apply_patches, module_at
+from jaxlint.project.files.source import Source
 from jaxlint.project.nodes import Def, is_main_guard, last_name, nested_statements
-from jaxlint.project.source import Source
 from jaxlint.values import (
     UNKNOWN,
     Class,
@@ -37,11 +38,11 @@ MAX_SEARCHES = 100
 # module's top level, and in a function with parameters.
 DEEP, TOP_LEVEL, SHALLOW = 150, 60, 3
 # How many calls a root follows behind undecided tests inside a trace: at least, and at most.
-HEDGED_CALLS, MAX_HEDGED_CALLS = 6, 60
+CONDITIONAL_CALLS, MAX_CONDITIONAL_CALLS = 6, 60
 _EXPECTED_FAILURES = ("xfail", "expectedFailure")
 
 
-class Mishap(NamedTuple):
+class AbortedRoot(NamedTuple):
     """A root whose analysis did not finish. Without an `error`, it ran out of budget."""
 
     site: Site
@@ -75,12 +76,12 @@ class Roots:
         self.run = run
         self.source = source
         self.frame = Frame(run, module_at(run, source.path).scope)
-        self.mishaps: list[Mishap] = []
+        self.aborted: list[AbortedRoot] = []
         # Whether some root met the recursion limit.
         self.overflowed = False
         self._searches = 0
         self._counts: Counter[str] | None = None
-        run.hedged_calls = MAX_HEDGED_CALLS
+        run.conditional_calls = MAX_CONDITIONAL_CALLS
         # Where each root's events begin, its dotted name, and whether it is code that can be run.
         self.starts: list[tuple[int, str, bool]] = []
 
@@ -88,16 +89,16 @@ class Roots:
         module = self.frame.scope.module
         outline = self.run.project.outline(self.source.path)
         module.done.update(outline.statements if outline else ())
-        allowance = TOP_LEVEL
+        call_budget = TOP_LEVEL
         for statement in self.source.tree.body:
-            allowance = DEEP if is_main_guard(statement) else max(allowance, 0)
-            self.attempt(statement, "", "", allowance, self.frame.execute, (statement,))
-            allowance, self.run.settled = self.run.allowance, self.run.clock
+            call_budget = DEEP if is_main_guard(statement) else max(call_budget, 0)
+            self.attempt(statement, "", "", call_budget, self.frame.execute, (statement,))
+            call_budget, self.run.settled = self.run.call_budget, self.run.clock
         self.attempt(self.source.tree, "", "", 0, apply_patches, self.run, module)
 
     def functions(self) -> None:
         """Run the functions that may reach a transform, callers before those that they call."""
-        leads = [(lead, c) for c in self._candidates() if (lead := self._lead(c))]
+        leads = [(lead, c) for c in self._candidates() if (lead := self._relevance(c))]
         leads.reverse()
         leads.sort(key=lambda p: (bool(_required(p[1])), self._is_mentioned(p[1].node.name)))
         left_for_callers = CALLERS_BUDGET
@@ -105,13 +106,13 @@ class Roots:
             inherited = candidate.function.owner is not candidate.owner
             if candidate.node in self.run.entered and not inherited:
                 continue
-            if lead is Lead.CALLER and left_for_callers <= 0:
+            if lead is Relevance.CALLER and left_for_callers <= 0:
                 continue
             name = ".".join([c.node.name for c in (candidate.owner, candidate) if c])
             premise = "" if inherited else key_of_site(candidate.function.site)
-            allowance = SHALLOW if _required(candidate) else DEEP
-            self.attempt(candidate.node, name, premise, allowance, self._call, candidate)
-            if lead is Lead.CALLER:
+            call_budget = SHALLOW if _required(candidate) else DEEP
+            self.attempt(candidate.node, name, premise, call_budget, self._call, candidate)
+            if lead is Relevance.CALLER:
                 left_for_callers -= BUDGET - self.run.steps
 
     def uncalled_wraps(self) -> None:
@@ -137,15 +138,22 @@ class Roots:
         node: ast.AST,
         name: str,
         premise: str,
-        allowance: int,
+        call_budget: int,
         action: Callable[..., object],
         *args: object,
     ) -> None:
         """Run one root, so that whatever goes wrong in it costs that root alone."""
         run = self.run
-        run.context, run.steps, run.premise, run.allowance = Context(), BUDGET, premise, allowance
+        run.context, run.steps, run.premise, run.call_budget = (
+            Context(),
+            BUDGET,
+            premise,
+            call_budget,
+        )
         # Those that a root leaves unspent go to the next.
-        run.hedged_calls = min(max(run.hedged_calls, 0) + HEDGED_CALLS, MAX_HEDGED_CALLS)
+        run.conditional_calls = min(
+            max(run.conditional_calls, 0) + CONDITIONAL_CALLS, MAX_CONDITIONAL_CALLS
+        )
         run.memo.clear()
         run.thrown = None
         self.starts.append((len(run.events), name, action in (self._call, self.frame.execute)))
@@ -155,9 +163,9 @@ class Roots:
             action(*args)
         except (OutOfBudget, RecursionError) as error:
             self.overflowed |= isinstance(error, RecursionError)
-            self.mishaps.append(Mishap(self.frame.site(node), label, None))
+            self.aborted.append(AbortedRoot(self.frame.site(node), label, None))
         except Exception as error:
-            self.mishaps.append(Mishap(self.frame.site(node), label, error))
+            self.aborted.append(AbortedRoot(self.frame.site(node), label, error))
         if name.rpartition(".")[2].startswith("test"):
             # What a test builds and is not seen to call may be broken on purpose.
             del run.wraps[known:]
@@ -184,7 +192,7 @@ class Roots:
         frame = Frame(run, scope)
         positional = [*node.args.posonlyargs, *node.args.args]
         if candidate.owner is not None:
-            instance = run.library.specimen(run, candidate.owner)
+            instance = run.library.synthetic_instance(run, candidate.owner)
             callee = objects.method(frame, node, instance, node.name) or UNKNOWN
             if isinstance(candidate.value, Descriptor) and "property" in candidate.value.kind:
                 return
@@ -201,21 +209,21 @@ class Roots:
             run.context = run.context._replace(catching=frozenset({"Exception"}))
         generators.advance(run, calls.call(callee, Call(frame, node, args, kwargs, rest, more)))
 
-    def _lead(self, candidate: Candidate) -> Lead:
+    def _relevance(self, candidate: Candidate) -> Relevance:
         value = candidate.value
         while isinstance(value, (Descriptor, Native)) and hasattr(value, "function"):
             value = value.function
         if candidate.function.owner is not candidate.owner:
             # An inherited jitted method may meet this class's overrides.
-            return Lead.DIRECT if isinstance(value, Wrap) else Lead.NONE
+            return Relevance.DIRECT if isinstance(value, Wrap) else Relevance.NONE
         if isinstance(value, External) or (isinstance(value, Wrap) and value.target is not None):
-            return Lead.NONE
+            return Relevance.NONE
         if not isinstance(value, Function):
-            return Lead.DIRECT
+            return Relevance.DIRECT
         if not _required(candidate) and not candidate.node.args.defaults:
-            return Lead.DIRECT
+            return Relevance.DIRECT
         # A decorator of the project's own may apply a transform when it is called.
-        return max(self.run.lead(value), self.run.lead(candidate.function))
+        return max(self.run.relevance(value), self.run.relevance(candidate.function))
 
     def _candidates(self) -> Iterator[Candidate]:
         scope = self.frame.scope

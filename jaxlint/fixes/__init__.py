@@ -15,47 +15,71 @@ from jaxlint.diagnostics import Fix
 
 if TYPE_CHECKING:
     from jaxlint.events import Event
-    from jaxlint.fixes.evidence import Evidence
+    from jaxlint.fixes.plan.evidence import Evidence
 
-_STATIC_VALUES = ("jax_to_numpy", "compile_time")
+_STATIC_VALUES = ("host.jax_to_numpy", "host.compile_time")
 # The codemods that may repair each rule's findings, in order of preference.
 CODEMODS: dict[str, tuple[str, ...]] = {
-    "JAX101": ("make_static", *_STATIC_VALUES, "nonzero", "numpy_to_jax", "item_assignment"),
-    "JAX102": ("make_static", *_STATIC_VALUES, "host_table", "unroll_loop"),
-    "JAX103": ("make_static", *_STATIC_VALUES, "scalar"),
-    "JAX104": ("make_static", *_STATIC_VALUES),
-    "JAX105": ("debug_print", "make_static"),
-    "JAX201": ("make_static", *_STATIC_VALUES, "branch", "logic", "extremum", "runtime_check"),
-    "JAX202": ("make_static", *_STATIC_VALUES, "unroll_loop"),
-    "JAX301": ("make_static", *_STATIC_VALUES, "nonzero", "size_option"),
-    "JAX302": (*_STATIC_VALUES, "mask"),
-    "JAX303": ("make_static", *_STATIC_VALUES, "unroll_loop"),
-    "JAX304": ("make_static", *_STATIC_VALUES, "reduced_slice", "dynamic_slice", "unroll_loop"),
-    "JAX401": ("tuple_argument", "freeze_dataclass", "make_static", "drop_static"),
-    "JAX402": ("drop_static", "pass_by_position"),
-    "JAX403": ("filter_jit", "make_static"),
-    "JAX404": ("annotate_static",),
-    "JAX501": ("item_assignment",),
-    "JAX502": ("make_static",),
-    "JAX503": ("debug_print",),
-    "JAX603": ("drop_static",),
+    "JAX101": (
+        "static.make_static",
+        *_STATIC_VALUES,
+        "shapes.nonzero",
+        "host.numpy_to_jax",
+        "host.item_assignment",
+    ),
+    "JAX102": ("static.make_static", *_STATIC_VALUES, "host.host_table", "control.unroll_loop"),
+    "JAX103": ("static.make_static", *_STATIC_VALUES, "host.scalar"),
+    "JAX104": ("static.make_static", *_STATIC_VALUES),
+    "JAX105": ("host.debug_print", "static.make_static"),
+    "JAX201": (
+        "static.make_static",
+        *_STATIC_VALUES,
+        "control.branch",
+        "control.logic",
+        "control.extremum",
+        "control.runtime_check",
+    ),
+    "JAX202": ("static.make_static", *_STATIC_VALUES, "control.unroll_loop"),
+    "JAX301": ("static.make_static", *_STATIC_VALUES, "shapes.nonzero", "shapes.size_option"),
+    "JAX302": (*_STATIC_VALUES, "shapes.mask"),
+    "JAX303": ("static.make_static", *_STATIC_VALUES, "control.unroll_loop"),
+    "JAX304": (
+        "static.make_static",
+        *_STATIC_VALUES,
+        "shapes.reduced_slice",
+        "shapes.dynamic_slice",
+        "control.unroll_loop",
+    ),
+    "JAX401": (
+        "static.tuple_argument",
+        "static.freeze_dataclass",
+        "static.make_static",
+        "static.drop_static",
+    ),
+    "JAX402": ("static.drop_static", "static.pass_by_position"),
+    "JAX403": ("static.filter_jit", "static.make_static"),
+    "JAX404": ("static.annotate_static",),
+    "JAX501": ("host.item_assignment",),
+    "JAX502": ("static.make_static",),
+    "JAX503": ("host.debug_print",),
+    "JAX603": ("static.drop_static",),
     "JAX701": ("removed_api",),
 }
 
 
-def plan(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | None:
+def best_fix(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | None:
     """The best fix for one finding: the first that is safe, or else the first that applies.
 
     `events` are all those that gave the finding, the most confident first.
     """
-    from jaxlint.fixes.planning import Decline, Plan
+    from jaxlint.fixes.plan.planning import Decline, Plan
     from jaxlint.fixes.safety import gate
 
     ranked: list[tuple[bool, bool, int, Fix]] = []
     for name in CODEMODS.get(code, ()):
         try:
             draft = Plan(evidence, events)
-            import_module(f"jaxlint.fixes.{name}").repair(events[0], draft)
+            import_module(f"jaxlint.fixes.codemods.{name}").repair(events[0], draft)
             steps = draft.finish()
         except (Decline, RecursionError):
             continue

@@ -13,7 +13,7 @@ from pygls import uris
 from pygls.workspace import Workspace
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project import reading, splice
+from jaxlint.project.files import reading, splice
 from jaxlint.report.entry import Entry
 
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

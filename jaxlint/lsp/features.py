@@ -11,10 +11,10 @@ from lsprotocol import types
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.lsp.documents import Places
 from jaxlint.lsp.projects import OpenProject
-from jaxlint.project import noqa, reading
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
-from jaxlint.project.splice import shared_ends
+from jaxlint.project.files import noqa, reading
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
+from jaxlint.project.files.splice import shared_ends
 from jaxlint.report.entry import Entry, advice, place
 
 QUICK_FIX, FIX_ALL, OWN_FIX_ALL = "quickfix", "source.fixAll", "source.fixAll.jaxlint"

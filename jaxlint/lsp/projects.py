@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 
-from jaxlint.api.linter import Linter
-from jaxlint.api.report import Report
 from jaxlint.checks import RULES
 from jaxlint.config import Options, Settings, loading
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.project import discovery, environment
+from jaxlint.driver.linter import Linter
+from jaxlint.driver.report import Report
+from jaxlint.project.environment import detection
+from jaxlint.project.files import discovery
 from jaxlint.report import summary
 from jaxlint.report.baseline import Baseline
 from jaxlint.report.entry import Entry
@@ -113,7 +114,7 @@ class Projects:
         try:
             settings, options = loading.resolve(folder, RULES, self._flags)
             # Installing another JAX changes the findings, and so calls for a new linter.
-            key = settings._replace(jax_version=environment.jax_version(settings))
+            key = settings._replace(jax_version=detection.jax_version(settings))
             if key not in self._open:
                 project = known.get(key) or OpenProject(settings)
                 project.baseline = Baseline(options.baseline) if options.baseline else None

@@ -14,7 +14,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from jaxlint import __version__
-from jaxlint.api.linter import Linter
+from jaxlint.driver.linter import Linter
 from jaxlint.lsp import features
 from jaxlint.lsp.documents import Places, snapshot
 from jaxlint.lsp.features import FIX_ALL, OWN_FIX_ALL, QUICK_FIX, Shown

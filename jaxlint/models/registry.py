@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
-from jaxlint.engine.frame import Call, Frame
+from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.values import Class, External, Instance, Value
 
 Model = Callable[[Call], Value]
@@ -17,41 +17,41 @@ Handler = TypeVar("Handler", bound=Model)
 _FILES = {
     # These serve every analysis, and hold a few models from other packages too.
     "builtins": (
-        "builtin_functions",
-        "attributes",
-        "type_tests",
-        "decorators",
-        "records",
-        "stdlib",
-        "patching",
+        "python.builtin_functions",
+        "python.attributes",
+        "python.type_tests",
+        "python.decorators",
+        "python.records",
+        "python.stdlib",
+        "python.patching",
     ),
-    "enum": ("enums",),
-    "inspect": ("inspection",),
-    **dict.fromkeys(("math", "cmath", "operator", "bisect"), ("arithmetic",)),
-    **dict.fromkeys(("itertools", "tqdm"), ("iterators",)),
-    **dict.fromkeys(("random", "time", "datetime"), ("host_state",)),
+    "enum": ("python.enums",),
+    "inspect": ("python.inspection",),
+    **dict.fromkeys(("math", "cmath", "operator", "bisect"), ("python.arithmetic",)),
+    **dict.fromkeys(("itertools", "tqdm"), ("python.iterators",)),
+    **dict.fromkeys(("random", "time", "datetime"), ("arrays.host_state",)),
     "jax": (
-        "jax_functions",
-        "transforms",
-        "control_flow",
-        "derivatives",
-        "ways_out",
-        "tree_functions",
-        "pallas",
-        "primitives",
-        "refs",
-        "sharding",
+        "arrays.jax_functions",
+        "jax.transforms",
+        "jax.control_flow",
+        "jax.derivatives",
+        "jax.callbacks",
+        "jax.tree_functions",
+        "jax.pallas",
+        "jax.primitives",
+        "jax.refs",
+        "jax.sharding",
     ),
-    **dict.fromkeys(("numpy", "scipy"), ("host_functions",)),
+    **dict.fromkeys(("numpy", "scipy"), ("arrays.numpy_scipy",)),
 }
 _BUILT_ON_JAX = {
-    "jaxlint": ("transforms",),
-    "flax": ("linen", "nnx", "flax_state"),
-    "equinox": ("equinox",),
-    "optax": ("optax",),
-    "numpyro": ("numpyro",),
-    "haiku": ("haiku",),
-    **dict.fromkeys(("diffrax", "jaxopt", "optimistix"), ("solvers",)),
+    "jaxlint": ("jax.transforms",),
+    "flax": ("ecosystem.flax.linen", "ecosystem.flax.nnx", "ecosystem.flax.struct"),
+    "equinox": ("ecosystem.equinox",),
+    "optax": ("ecosystem.optax",),
+    "numpyro": ("ecosystem.numpyro",),
+    "haiku": ("ecosystem.haiku",),
+    **dict.fromkeys(("diffrax", "jaxopt", "optimistix"), ("ecosystem.solvers",)),
 }
 
 MODELS: dict[str, Model] = {}

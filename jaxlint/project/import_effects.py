@@ -12,9 +12,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from jaxlint.project.import_scan import Survey
 from jaxlint.project.nodes import Def, Definition, imported_names, is_main_guard, last_name
 from jaxlint.project.project import Project
-from jaxlint.project.survey import Survey
 
 # In a patch, stands for a name that is computed.
 ANY_NAME = "*"

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from jaxlint.config import PROJECT_MARKERS
-from jaxlint.project.reading import listing
+from jaxlint.project.files.reading import listing
 
 
 class Resolver:

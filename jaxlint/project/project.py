@@ -6,11 +6,18 @@ import os
 from collections.abc import Callable, Mapping
 
 from jaxlint.config import Settings
-from jaxlint.project import discovery
+from jaxlint.project.files import discovery
+from jaxlint.project.files.reading import (
+    SourceError,
+    decode,
+    is_notebook,
+    listing,
+    read,
+    surely_parses,
+)
+from jaxlint.project.files.source import Source
 from jaxlint.project.imports import Resolver
 from jaxlint.project.outline import Outline
-from jaxlint.project.reading import SourceError, decode, is_notebook, listing, read, surely_parses
-from jaxlint.project.source import Source
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
 Probe = tuple[str, str, int]

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError, Span
-from jaxlint.project.discovery import Group
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
+from jaxlint.project.files.discovery import Group
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
 from jaxlint.report.entry import Entry, relative
 
 VERSION = 1

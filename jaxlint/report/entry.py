@@ -6,10 +6,10 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.diagnostics import Edit, Finding, Span
-from jaxlint.project.reading import SourceError
+from jaxlint.project.files.reading import SourceError
 
 if TYPE_CHECKING:
-    from jaxlint.api.linter import Linter
+    from jaxlint.driver.linter import Linter
 
 
 class Entry(NamedTuple):

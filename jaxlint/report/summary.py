@@ -13,7 +13,7 @@ from jaxlint.report.entry import place, relative
 from jaxlint.report.terminal import Paint, printable
 
 if TYPE_CHECKING:
-    from jaxlint.api.report import Report
+    from jaxlint.driver.report import Report
     from jaxlint.verify.results import Result
 
 BUG = f"This is a bug in jaxlint {__version__}. Please file an issue, with this message."

@@ -9,7 +9,7 @@ from typing import TypeVar
 import libcst as cst
 
 from jaxlint.diagnostics import Step
-from jaxlint.fixes import steps as actions
+from jaxlint.fixes.plan import steps as actions
 
 Item = TypeVar("Item", cst.Arg, cst.BaseElement)
 Whitespace = cst.BaseParenthesizableWhitespace

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Fix, Span, Step
-from jaxlint.fixes import steps as actions
-from jaxlint.project.splice import shared_ends
+from jaxlint.fixes.plan import steps as actions
+from jaxlint.project.files.splice import shared_ends
 from jaxlint.rewrite.imports import import_edits
 
 if TYPE_CHECKING:
+    from jaxlint.project.files.source import Source
     from jaxlint.project.project import Project
-    from jaxlint.project.source import Source
 
 
 class CannotEdit(Exception):

@@ -10,7 +10,7 @@ from jaxlint.diagnostics import Edit, Span, Step
 from jaxlint.project.nodes import opening
 
 if TYPE_CHECKING:
-    from jaxlint.project.source import Source
+    from jaxlint.project.files.source import Source
 
 Import = ast.Import | ast.ImportFrom
 FUTURE, STANDARD, THIRD_PARTY, RELATIVE = range(4)

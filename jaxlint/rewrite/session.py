@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.diagnostics import Edit, Finding, Span, Step
-from jaxlint.fixes import steps as actions
+from jaxlint.fixes.plan import steps as actions
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
 from jaxlint.project.nodes import opening
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
 from jaxlint.rewrite.edits import CannotEdit, edits_of, text_at
 
 if TYPE_CHECKING:
-    from jaxlint.api.linter import Linter
-    from jaxlint.api.report import Report
+    from jaxlint.driver.linter import Linter
+    from jaxlint.driver.report import Report
 
 # Each round repairs at least one finding, and most repair nearly all; this only stops a runaway.
 MAX_ROUNDS = 100

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Note, Span
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
 from jaxlint.project.nodes import first_row
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
 from jaxlint.verify.worker.protocol import Fault, Line
 
 if TYPE_CHECKING:

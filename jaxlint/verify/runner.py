@@ -13,20 +13,21 @@ from jaxlint import interrupts
 from jaxlint.diagnostics import Finding, JaxlintError
 from jaxlint.rewrite import session
 from jaxlint.rewrite.session import Outcome, Veto
-from jaxlint.verify import blame, command, pairing, plan, proof, remarks, workspace
-from jaxlint.verify.launcher import Setup
-from jaxlint.verify.pairing import Call
+from jaxlint.verify.execution import plan, workspace
+from jaxlint.verify.execution.launcher import Setup
+from jaxlint.verify.execution.progress import Progress
+from jaxlint.verify.execution.trial import Runner, Trial
+from jaxlint.verify.judgement import blame, command, pairing, proof, remarks
+from jaxlint.verify.judgement.pairing import Call
+from jaxlint.verify.judgement.proof import Refusal, Repair, RepairKey
+from jaxlint.verify.judgement.verdicts import Verdicts
 from jaxlint.verify.places import History, Places
-from jaxlint.verify.progress import Progress
-from jaxlint.verify.proof import Refusal, Repair, RepairKey
 from jaxlint.verify.results import Verification
 from jaxlint.verify.sandbox import scratch
-from jaxlint.verify.trial import Runner, Trial
-from jaxlint.verify.verdicts import Verdicts
 from jaxlint.verify.worker.protocol import Event, Line, within
 
 if TYPE_CHECKING:
-    from jaxlint.api.linter import Linter
+    from jaxlint.driver.linter import Linter
 
 
 def verify(

@@ -5,8 +5,8 @@ import sys
 import traceback
 from pathlib import Path
 
-from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
+from jaxlint.driver.linter import Linter
 
 # Every program gets these, on the one line so that its own rows are easy to count.
 PRELUDE = "import functools, math, jax, jax.numpy as jnp, numpy as np; from jax import lax\n"

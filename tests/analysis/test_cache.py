@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from analysis_support import PRELUDE, lint, write
 
-from jaxlint.api import jobs
+from jaxlint.driver import jobs
 
 NAMES = ["a", "b", "c", "pkg/__init__", "pkg/a", "src/b"]
 IMPORTS = [

@@ -6,8 +6,8 @@ import pytest
 from analysis_support import write
 
 from jaxlint.config import Settings
-from jaxlint.project import environment
-from jaxlint.project.requirements import Requirements
+from jaxlint.project.environment import detection
+from jaxlint.project.environment.requirements import Requirements
 
 POETRY = "[tool.poetry.dependencies]\npython = '^3.10'\n"
 CONDA = "name: demo\ndependencies:\n  - python=3.11\n"
@@ -19,12 +19,12 @@ WORKSPACE = "[tool.uv.workspace]\nmembers = ['packages/*']\n"
 def version_of(tmp_path, monkeypatch):
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     monkeypatch.delenv("CONDA_PREFIX", raising=False)
-    monkeypatch.setattr(environment, "sys", type(sys)("sys"))
-    environment.sys.path = []
+    monkeypatch.setattr(detection, "sys", type(sys)("sys"))
+    detection.sys.path = []
 
     def version(files, root="."):
         write(tmp_path, {".git/HEAD": "", **files})
-        found = environment.jax_version(Settings(str((tmp_path / root).resolve())))
+        found = detection.jax_version(Settings(str((tmp_path / root).resolve())))
         return found and ".".join(map(str, found))
 
     return version

@@ -7,12 +7,12 @@ import sys
 import pytest
 from analysis_support import PRELUDE, lint, places, write
 
-from jaxlint.api import jobs, processes, repairs
-from jaxlint.api.analysis import RECURSION_LIMIT
-from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.engine import frame
+from jaxlint.driver import jobs, processes, repairs
+from jaxlint.driver.analysis import RECURSION_LIMIT
+from jaxlint.driver.linter import Linter
+from jaxlint.engine.core import frame
 from jaxlint.rewrite import session
 from jaxlint.stack import on_a_fresh_stack
 

@@ -4,8 +4,8 @@ import jax
 import pytest
 from analysis_support import PRELUDE, write
 
-from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
+from jaxlint.driver.linter import Linter
 from jaxlint.rewrite import files, session
 
 IS_KEY = "isinstance(k, jax.Array) and jax.dtypes.issubdtype(k.dtype, jax.dtypes.prng_key)"

@@ -11,8 +11,8 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
+from jaxlint.driver.linter import Linter
 from jaxlint.rewrite import files, session
 
 PRELUDE = (

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from fix_harness import PRELUDE, assert_same, fix, fixed, lay_out, run
 
-from jaxlint.fixes import scalar
+from jaxlint.fixes.codemods.host import scalar
 
 TRAP = re.compile(r"^## (.+)\n+> (.+)\n+```python\n((?:.*\n)*?)```", re.MULTILINE)
 TRAPS = [

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from fix_harness import PRELUDE, fix, fixed, lay_out
 
-from jaxlint.api.linter import Linter
 from jaxlint.config import Settings
+from jaxlint.driver.linter import Linter
 from jaxlint.rewrite import session
 from jaxlint.rewrite.edits import edits_for
 

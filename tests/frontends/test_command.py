@@ -217,14 +217,14 @@ def test_linting_runs_nothing_of_the_projects_and_imports_nothing_heavy(folder):
     done = folder.run(sys.executable, "-X", "importtime", "-m", "jaxlint", "a.py")
     imported = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert done.returncode == 1
-    assert "jaxlint.api.linter" in imported
+    assert "jaxlint.driver.linter" in imported
     assert not imported & {"jax", "numpy", "libcst", "pygls", "pathspec", "multiprocessing"}
     assert sorted(os.listdir(folder.root)) == ["a.py", "argparse.py", "ast.py", "typing.py"]
 
 
 def test_a_bug_is_exit_2_with_a_request_to_file_it(folder):
     sabotage = """if True:
-        from jaxlint.api.linter import Linter
+        from jaxlint.driver.linter import Linter
         from jaxlint.cli import main
         from jaxlint.diagnostics import Note
 

@@ -1,8 +1,8 @@
 import pytest
 
 from jaxlint.diagnostics import Span
-from jaxlint.project import noqa
-from jaxlint.project.source import Source
+from jaxlint.project.files import noqa
+from jaxlint.project.files.source import Source
 
 FIRST_LINE = Span("/a.py", 1, 1, 1, 2)
 

@@ -7,9 +7,9 @@ import pytest
 from frontend_support import FLAG_CELLS, notebook
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project.magics import mask
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
+from jaxlint.project.files.magics import mask
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
 
 FORMS = {
     "jupyter": lambda cells: notebook(*cells).encode(),

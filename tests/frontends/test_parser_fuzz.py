@@ -13,9 +13,9 @@ from jaxlint import config
 from jaxlint.checks import RULES
 from jaxlint.config.loading import resolve
 from jaxlint.diagnostics import Edit, JaxlintError, Span
-from jaxlint.project import magics, noqa
-from jaxlint.project.reading import SourceError
-from jaxlint.project.source import Source
+from jaxlint.project.files import magics, noqa
+from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.source import Source
 from jaxlint.report.baseline import Baseline
 
 PIECES = [*"'\"\\#()[]{}%!?=,:;/* \t\f\n\n\nxé1", '"""', "'''", "time ", "%%", "pip ", "if x:\n "]

@@ -10,7 +10,8 @@ from jaxlint.config import Settings
 from jaxlint.config.loading import resolve
 from jaxlint.config.patterns import expanded
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.project import discovery, environment
+from jaxlint.project.environment import detection
+from jaxlint.project.files import discovery
 
 TABLE = '[tool.jaxlint]\n# é\nignore = ["JAX5"]\njax-version = "0.4"\n'
 
@@ -151,20 +152,20 @@ def environment_files(name, version=None):
 def test_the_projects_jax_version(folder, monkeypatch, files, version):
     folder.write(files | environment_files("active", "0.9.1"))
     monkeypatch.setenv("VIRTUAL_ENV", str(folder / "active"))
-    assert environment.jax_version(Settings(str(folder.root))) == version
-    assert environment.jax_version(Settings(str(folder.root), jax_version=(1, 2, 3))) == (1, 2, 3)
+    assert detection.jax_version(Settings(str(folder.root))) == version
+    assert detection.jax_version(Settings(str(folder.root), jax_version=(1, 2, 3))) == (1, 2, 3)
 
 
 def test_the_interpreter_for_verification(folder, monkeypatch):
     settings = Settings(str(folder.root))
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     monkeypatch.delenv("CONDA_PREFIX", raising=False)
-    assert environment.find_python(settings, None) == sys.executable
+    assert detection.find_python(settings, None) == sys.executable
     folder.write(environment_files(".venv", "0.4.35") | environment_files("active"))
     monkeypatch.setenv("VIRTUAL_ENV", str(folder / "active"))
-    assert environment.find_python(settings, None) == str(folder / ".venv/bin/python")
+    assert detection.find_python(settings, None) == str(folder / ".venv/bin/python")
     folder.write(environment_files("active", "0.9.1"))
-    assert environment.find_python(settings, None) == str(folder / "active/bin/python")
-    assert environment.find_python(settings, str(folder / ".venv")).endswith(".venv/bin/python")
+    assert detection.find_python(settings, None) == str(folder / "active/bin/python")
+    assert detection.find_python(settings, str(folder / ".venv")).endswith(".venv/bin/python")
     with pytest.raises(JaxlintError, match="`no-such-python`"):
-        environment.find_python(settings, "no-such-python")
+        detection.find_python(settings, "no-such-python")

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project import reading
-from jaxlint.project.reading import SourceError, read
-from jaxlint.project.source import Source
+from jaxlint.project.files import reading
+from jaxlint.project.files.reading import SourceError, read
+from jaxlint.project.files.source import Source
 
 TEXT = "# comment\nif 1:\n\tname = 'é'; value = old\nlast = 1\n"
 FORMS = {

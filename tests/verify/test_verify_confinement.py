@@ -18,7 +18,7 @@ import uuid
 import psutil
 import pytest
 
-from jaxlint.verify.workspace import LARGEST_FILE
+from jaxlint.verify.execution.workspace import LARGEST_FILE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's guards")
 

@@ -12,12 +12,13 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jaxlint.fixes import kinds, scopes, syntax
-from jaxlint.fixes.flow import Flow
-from jaxlint.fixes.jit_site import crossings
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts.flow import Flow
+from jaxlint.fixes.facts.jit_site import crossings
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import call_graph, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import STAGED, Array, Const, Dict, Host, Instance, Seq, Tracer, Value, Wrap
 
 OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {

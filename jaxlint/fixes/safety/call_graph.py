@@ -9,9 +9,10 @@ import ast
 from collections.abc import Iterable
 
 from jaxlint.events import Crossed
-from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
-from jaxlint.fixes.jit_site import crossings
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, hazards, kinds
+from jaxlint.fixes.facts.jit_site import crossings
+from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import DIFFERENTIATED, Array, Dict, Seq, Tracer, Value, Wrap
 
 # They call a function at once, and keep no reference to it.

@@ -7,12 +7,13 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from jaxlint.engine.lattice import first_tracer
+from jaxlint.engine.core.lattice import first_tracer
 from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
-from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
-from jaxlint.fixes.jit_site import crossings
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, hazards, kinds
+from jaxlint.fixes.facts.jit_site import crossings
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import escape, writes
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import (
     STAGED,
     Class,

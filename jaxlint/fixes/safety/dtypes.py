@@ -10,8 +10,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from jaxlint.fixes import kinds
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.plan.planning import Plan
 
 DEFAULTS = {"bool": "bool", "int": "int32", "float": "float32"}
 # The probed dtypes, each with its kind, and what can make an array of it or of its like.

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
-from jaxlint.fixes.aliasing import VIEWS
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, hazards, kinds
+from jaxlint.fixes.facts.aliasing import VIEWS
+from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.values import (
     Array,

@@ -6,9 +6,11 @@ import ast
 from collections.abc import Iterator
 from itertools import chain
 
-from jaxlint.fixes import callers, scopes, steps, syntax
-from jaxlint.fixes.planning import Decline, Plan, Same
+from jaxlint.fixes.facts import callers
+from jaxlint.fixes.plan import steps
+from jaxlint.fixes.plan.planning import Decline, Plan, Same
 from jaxlint.fixes.safety import arguments, call_graph, captured
+from jaxlint.fixes.source import scopes, syntax
 
 
 def objection(plan: Plan) -> str | None:

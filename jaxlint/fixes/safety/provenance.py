@@ -9,10 +9,11 @@ from __future__ import annotations
 import ast
 from enum import Enum
 
-from jaxlint.fixes import callers, hazards, kinds, scopes, syntax
-from jaxlint.fixes.aliasing import VIEWS
-from jaxlint.fixes.jit_site import crossings
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, hazards, kinds
+from jaxlint.fixes.facts.aliasing import VIEWS
+from jaxlint.fixes.facts.jit_site import crossings
+from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.values import STAGED, Array, Const, Host, Origin, Seq, Tracer, Value, Wrap
 

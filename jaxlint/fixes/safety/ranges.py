@@ -6,9 +6,10 @@ import ast
 import math
 from collections.abc import Iterator
 
-from jaxlint.fixes import kinds, scopes, syntax
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import call_graph
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import Const, Seq, Value
 
 Interval = tuple[float, float]

@@ -11,11 +11,12 @@ import ast
 import struct
 from collections.abc import Container, Iterable, Iterator
 
-from jaxlint.fixes import hazards, kinds, scopes, syntax
-from jaxlint.fixes.flow import Flow, Path
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import hazards, kinds
+from jaxlint.fixes.facts.flow import Flow, Path
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import call_graph, dtypes, provenance, ranges
 from jaxlint.fixes.safety.provenance import Was
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.values import Const
 

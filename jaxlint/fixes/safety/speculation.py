@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from jaxlint.engine.lattice import tracers_in
-from jaxlint.fixes import hazards, kinds, scopes, syntax
-from jaxlint.fixes.planning import Plan
+from jaxlint.engine.core.lattice import tracers_in
+from jaxlint.fixes.facts import hazards, kinds
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import call_graph, dtypes, provenance
 from jaxlint.fixes.safety.provenance import Was
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.values import DIFFERENTIATED, Const, Seq, Tracer, Unknown, Value
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.fixes import callers, kinds, syntax
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, kinds
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import dtypes, provenance, retyping
 from jaxlint.fixes.safety.provenance import Was
+from jaxlint.fixes.source import syntax
 from jaxlint.models import tables
 from jaxlint.values import Const
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.fixes import callers, kinds, scopes, syntax
-from jaxlint.fixes.aliasing import VIEWS
-from jaxlint.fixes.planning import Plan
+from jaxlint.fixes.facts import callers, kinds
+from jaxlint.fixes.facts.aliasing import VIEWS
+from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import escape
+from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import (
     Class,
     Instance,

@@ -72,7 +72,7 @@ def _seed_numpy(module: ModuleType) -> None:
 
 
 def _watch_jax(module: ModuleType) -> None:
-    from . import calls, gradients, host_calls, patches
+    from .watch import calls, gradients, host_calls, patches
 
     if job["edited"]:
         gradients.patch(module)
@@ -83,13 +83,13 @@ def _watch_jax(module: ModuleType) -> None:
 
 
 def _watch_pjit(module: ModuleType) -> None:
-    from . import patches
+    from .watch import patches
 
     patches.patch_pjit(module)
 
 
 def _watch_equinox(module: ModuleType) -> None:
-    from . import patches
+    from .watch import patches
 
     patches.patch_equinox(module)
 

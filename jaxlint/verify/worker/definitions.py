@@ -105,7 +105,7 @@ def _import_star(statement: _Statement, namespace: dict[str, Any], names: set[st
 
 def _outside_any_trace() -> contextlib.AbstractContextManager[Any]:
     """`other.TABLE` may first be wanted while a function is traced, and must not be a tracer."""
-    calls = sys.modules.get(f"{__package__}.calls")
+    calls = sys.modules.get(f"{__package__}.watch.calls")
     if calls and hasattr(calls, "is_nested") and calls.is_nested():
         context: contextlib.AbstractContextManager[Any] = calls.jax.ensure_compile_time_eval()
         return context

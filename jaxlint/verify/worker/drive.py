@@ -50,7 +50,7 @@ def main() -> None:
             with _patiently([]):
                 places = [place for t in targets for place in (t["header"], t["wrap"])]
                 definitions.load_rows(module, [p[1] for p in places if p[0] == job["module"]])
-                from . import invent
+                from .arguments import invent
 
                 invent.call(task, vars(module))
         else:
@@ -60,7 +60,7 @@ def main() -> None:
         if module is None:
             break
     if "jax" in sys.modules:
-        from . import calls
+        from .watch import calls
 
         calls.compile_deferred()
     # The program's threads and exit handlers are not waited for.
@@ -161,7 +161,7 @@ def _run_witness(task: Task, module: ModuleType, path: str) -> None:
 
 
 def _watcher() -> Any:
-    return sys.modules.get(f"{__package__}.calls")
+    return sys.modules.get(f"{__package__}.watch.calls")
 
 
 def _is_reached(target: Target) -> bool:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import boot, coverage, faults, journal
+from . import boot, faults, journal
+from .watch import coverage
 
 
 def pytest_runtest_logstart() -> None:

@@ -1,0 +1,95 @@
+"""Writes to objects: certain or not, and whether they let a tracer out of its trace."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.lattice import NO_KEY, capped, element, join, key_of, storable, tracers_in
+from jaxlint.events import Escaped, Event
+from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Tracer, Value
+
+MAX_ITEMS = 64
+
+
+def touch(frame: Frame, node: ast.AST | None, target: Mutable, value: Value = UNKNOWN) -> bool:
+    """Note that a value is written into an object, and tell whether the write is certain."""
+    run = frame.run
+    run.writes += 1
+    run.oldest_write = min(run.oldest_write, target.born)
+    if target.born <= run.settled and not run.muted:
+        # Any function may read what a module holds.
+        run.summaries.clear()
+    trace = run.context.trace
+    if node is not None and trace is not None and target.born < trace.born:
+        for tracer in tracers_in(value):
+            if target.born < tracer.trace.born and not tracer.trace.finished:
+                event = tracer.trace.escapes[tracer] = Escaped(tracer)
+                event.holder = target
+                frame.emit(node, event, tracer)
+                run.leaked = True
+    return target.born >= run.context.fork
+
+
+def settle_escapes(events: list[Event]) -> None:
+    """At the end of an analysis, excuse the stores that the program has undone."""
+    for event in events:
+        if isinstance(event, Escaped) and event.holder is not None:
+            holder = event.holder
+            slots = getattr(holder, "vars", None) or getattr(holder, "attributes", None)
+            held = tracers_in(holder if slots is None else Dict(slots), objects=True)
+            if all(tracer.trace is not event.value.trace for tracer in held):
+                event.confidence = Confidence.GUARDED
+
+
+def put(
+    frame: Frame,
+    node: ast.AST | None,
+    target: Mutable,
+    slots: dict[str, Value],
+    name: str,
+    value: Value,
+) -> None:
+    """Write one of an object's named slots."""
+    certain = touch(frame, node, target, value)
+    if not certain:
+        value = join(slots[name], value) if name in slots else _perhaps(frame, value)
+    slots[name] = value
+
+
+def _perhaps(frame: Frame, value: Value) -> Value:
+    """A value that fills an empty place in code that may not run."""
+    unsure = frame.run.context.doubt <= Confidence.MAYBE
+    return capped(value, Confidence.MAYBE) if unsure and isinstance(value, Tracer) else value
+
+
+def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Value) -> None:
+    certain, value = touch(frame, node, target, value), storable(value, target)
+    known = key_of(key)
+    if known is NO_KEY:
+        value = value if certain else _perhaps(frame, value)
+        target.entries = {k: join(old, value) for k, old in target.entries.items()}
+        target.rest = value if target.rest is None else join(target.rest, value)
+    elif certain:
+        target.entries[known] = value
+    elif known in target.entries:
+        target.entries[known] = join(target.entries[known], value)
+    else:
+        target.entries[known] = _perhaps(frame, value)
+        target.rest = target.rest or UNKNOWN
+
+
+def append(frame: Frame, node: ast.AST | None, target: Seq, value: Value) -> None:
+    certain, value = touch(frame, node, target, value), storable(value, target)
+    if certain and target.rest is None and len(target.items) < MAX_ITEMS:
+        target.items.append(value)
+    else:
+        loosen(target, value if certain or node is None else _perhaps(frame, value))
+
+
+def loosen(target: Seq, value: Value | None = None) -> None:
+    """Forget a sequence's length and order, perhaps adding a value to it."""
+    if target.items or target.rest is not None:
+        old = element(target)
+        value = old if value is None else join(old, value)
+    target.items, target.rest = [], value or UNKNOWN

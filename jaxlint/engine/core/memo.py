@@ -1,0 +1,147 @@
+"""Remembers calls, so that each function runs once for each sort of arguments.
+
+A call that reported nothing and changed nothing is remembered for the whole module, with the
+provenance of its result kept relative to its arguments. One that did report is remembered within
+its trace alone, where reporting again would add nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import about, tracers_in
+from jaxlint.engine.core.state import Run
+from jaxlint.events import Crossed
+from jaxlint.values import (
+    UNKNOWN,
+    Array,
+    Class,
+    Const,
+    Dict,
+    DType,
+    External,
+    Function,
+    Host,
+    Instance,
+    Seq,
+    Tracer,
+    Unknown,
+    Value,
+)
+
+
+def remembered(site: Call, callee: Value, compute: Callable[[], Value]) -> Value:
+    run, context = site.frame.run, site.frame.run.context
+    tracers: list[Tracer] = []
+    sorts = _sorts(site.values, run, tracers)
+    mode = (context.trace and context.trace.kind, context.staging, context.jit_disabled)
+    general = (
+        callee,
+        mode,
+        context.catching,
+        context.undecided > 0,
+        sorts,
+        tuple(site.kwargs),
+        site.open,
+    )
+    summary = run.summaries.get(general)
+    if summary is not None:
+        return _replayed(*summary, tracers, site)
+    exact = (general, context[:7], *(tracer.sources for tracer in tracers))
+    result = run.memo.get(exact)
+    if result is not None:
+        return result
+    oldest, start, caught = run.oldest_write, run.tick(), run.caught
+    events, wraps = len(run.events), len(run.wraps)
+    run.oldest_write = start
+    try:
+        result = compute()
+    finally:
+        is_pure = run.oldest_write >= start and run.caught == caught
+        run.oldest_write = min(oldest, run.oldest_write)
+    if is_pure and _is_immutable(result) and not run.muted:
+        news = run.events[events:]
+        if context.trace is not None:
+            run.memo[exact] = result
+            news = [event for event in news if not isinstance(event, Crossed) or run.facts]
+        if not news and len(run.wraps) == wraps and run.reads is None:
+            run.summaries[general] = result, tracers
+    return result
+
+
+def _replayed(result: Value, then: list[Tracer], now: list[Tracer], site: Call) -> Value:
+    """An earlier result, as it derives from this call's tracers."""
+    if isinstance(result, Seq):
+        items = [_replayed(item, then, now, site) for item in result.items]
+        return Seq("tuple", items, result.rest and _replayed(result.rest, then, now, site))
+    if isinstance(result, Unknown) and result.about:
+        return Unknown(about(site.values))
+    trace = site.frame.run.context.trace
+    if not isinstance(result, Tracer):
+        return result
+    if result in then or trace is None:
+        return now[then.index(result)] if trace else UNKNOWN
+    fresh = result.like(result.dtype, result.shape, result.opaque)
+    fresh.trace, fresh.sources = trace, frozenset()
+    for old, new in zip(then, now, strict=True):
+        if not old.sources.isdisjoint(result.sources):
+            fresh.sources |= new.sources
+        if old.op is result.op is not None:
+            fresh.op = new.op
+    return fresh
+
+
+def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[object, ...]:
+    """What a function can tell of its arguments. Collects the tracers among them."""
+    keys: list[object] = []
+    for v in values:
+        if isinstance(v, Tracer):
+            tracers.append(v)
+            op = v.op and v.op.static
+            is_parameter = v.opaque and any(origin.tracer is v for origin in v.sources)
+            keys.append(
+                (
+                    v.kinds,
+                    op,
+                    v.confidence,
+                    v.dtype,
+                    v.shape,
+                    v.opaque,
+                    is_parameter,
+                    v.trace.finished,
+                )
+            )
+        elif isinstance(v, Unknown):
+            keys.append(None if v.about else v)
+        elif isinstance(v, Const):
+            keys.append((type(v.value), v.value, v.varies))
+        elif isinstance(v, Host):
+            keys.append(
+                (
+                    type(v),
+                    v.kind if isinstance(v, DType) else v.type,
+                    v.measured,
+                    v.shaped,
+                    v.varies,
+                )
+            )
+        elif isinstance(v, Array):
+            keys.append((v.numpy, v.dtype, v.shape, v.guessed, v.constructed))
+        elif isinstance(v, Seq) and v.type == "tuple":
+            keys.append((v.rest is None, v.guessed, _sorts(v.members, run, tracers)))
+        elif isinstance(v, (Instance, Seq, Dict)):
+            tracers += tracers_in(v)
+            keys.append((v, run.writes, run.context.trace))
+        elif isinstance(v, (External, Class)) or (isinstance(v, Function) and not v.scope.parent):
+            keys.append(v)
+        else:
+            # A closure can change without a write that is counted.
+            keys.append((v, run.clock))
+    return tuple(keys)
+
+
+def _is_immutable(value: Value | None) -> bool:
+    if isinstance(value, Seq):
+        return value.type == "tuple" and all(map(_is_immutable, [*value.items, value.rest]))
+    return value is None or isinstance(value, (Tracer, Const, Host, Unknown, Array, External))

@@ -1,0 +1,224 @@
+"""The state of one analysis."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+
+from jaxlint.config import Version
+from jaxlint.events import Activation, Event, Facts
+from jaxlint.project.import_effects import Effects
+from jaxlint.project.project import Project
+from jaxlint.values import (
+    Class,
+    Confidence,
+    Function,
+    Instance,
+    Module,
+    Origin,
+    Site,
+    Trace,
+    Tracer,
+    Traits,
+    Value,
+    Wrap,
+)
+
+if TYPE_CHECKING:
+    from jaxlint.engine.core.library import Library
+
+# Imported modules are evaluated on demand with the clock turned back, since their objects are
+# older than anything that the analysed module does.
+EPOCH = 1 << 30
+# Behind more undecided tests than this, code is too unlikely to run for a fault there to count.
+MAX_UNDECIDED = 3
+# Calls that may lead to a transform are followed this much beyond a call budget.
+MAX_INDIRECT = 8
+MUTED_CALLS = 6
+
+
+# The body of a `with`, given the value that `as` binds.
+Block = Callable[[Value], None]
+Notes = TypeVar("Notes")
+
+
+class OutOfBudget(Exception):
+    """The current root has used all its steps."""
+
+
+class Relevance(IntEnum):
+    """What a function's text promises, were it run outside any trace."""
+
+    NONE = 0
+    # It calls a function that is already transformed, and so may show what arguments that gets.
+    CALLER = 1
+    DIRECT = 2
+
+
+class Context(NamedTuple):
+    """What holds at a point of the program, beyond its variables."""
+
+    trace: Trace | None = None
+    # Whether every JAX operation is recorded, even on concrete inputs.
+    staging: bool = False
+    jit_disabled: bool = False
+    # How sure it is that this point is reached.
+    doubt: Confidence = Confidence.OBSERVED
+    # The parameters on which undecided tests on the way here depended.
+    guards: frozenset[Origin] = frozenset()
+    # The exceptions that an enclosing `try` swallows.
+    catching: frozenset[str] = frozenset()
+    # How many tests that could not be decided lie on the way here.
+    undecided: int = 0
+    # When the innermost undecided branch began: a write to an older object may not happen.
+    fork: int = 0
+    # Whether this point is inside a loop of many steps.
+    repeated: bool = False
+
+
+class Thrown(NamedTuple):
+    """An exception that is sure to be raised, in the branch that began at `fork`."""
+
+    names: frozenset[str]
+    fork: int
+
+
+class Run:
+    """The analysis of one module."""
+
+    def __init__(
+        self,
+        project: Project,
+        library: Library,
+        jax_version: Version | None,
+        facts: Facts | None,
+    ) -> None:
+        self.project = project
+        self.library = library
+        self.jax_version = jax_version
+        self.facts = facts
+        self.effects = Effects()
+        # The names that other modules patch and that have not been evaluated yet, by path.
+        self.patches: dict[str, list[str]] = {}
+        self.context = Context()
+        self.modules: dict[str, Module] = {}
+        # What the library has said of each module's members.
+        self.members: dict[tuple[Value, str], Value | None] = {}
+        self.events: list[Event] = []
+        self.stack: list[Activation] = []
+        self.active: dict[ast.AST, int] = {}
+        self.clock = EPOCH
+        # When the module's top level was last at rest: older objects may be reached from globals.
+        self.settled = EPOCH
+        self.steps = 0
+        # How many more calls outside any trace are followed for their values alone.
+        self.call_budget = 0
+        # How many more calls inside a trace are followed behind tests that cannot be decided.
+        self.conditional_calls = 0
+        # How many more calls are followed to evaluate imported modules and stand-ins.
+        self.spare_calls = 20
+        self.relevance: Callable[[Function], Relevance] = lambda function: Relevance.NONE
+        self.premise = ""
+        # Above zero while an imported module's top level runs; its own analysis reports on that.
+        self.muted = 0
+        # Counts the exceptions that an enclosing `try` has swallowed.
+        self.caught = 0
+        # The one that is on its way to its handler.
+        self.thrown: Thrown | None = None
+        # Counts writes to objects, and tells the birth of the oldest one that a call wrote to.
+        self.writes = 0
+        self.oldest_write = EPOCH
+        # Whether a tracer has got out of its trace.
+        self.leaked = False
+        # Whether the events of some generator have been set aside.
+        self.has_generators = False
+        self.memo: dict[object, Value] = {}
+        self.summaries: dict[object, tuple[Value, list[Tracer]]] = {}
+        # The transformed functions that this module made, each with the context that made it.
+        self.wraps: list[tuple[Wrap, Context]] = []
+        self.entered: dict[ast.AST, Function] = {}
+        self.unfollowed: set[Site] = set()
+        # The fields read while a model is watching.
+        self.reads: set[tuple[Instance, str]] | None = None
+        # The `with` block to run at the next `yield`, by the depth of the stack at that `yield`.
+        self.blocks: dict[int, Block] = {}
+        self._notes: dict[type, object] = {}
+
+    def notes(self, kind: type[Notes]) -> Notes:
+        """What a model remembers during this analysis: the one instance of a class of its own."""
+        if kind not in self._notes:
+            self._notes[kind] = kind()
+        return cast(Notes, self._notes[kind])
+
+    def close(self) -> None:
+        """Break the large cycles, so that the values are freed without the collector."""
+        for module in self.modules.values():
+            for value in module.scope.vars.values():
+                if type(value) is Class:
+                    value.attributes, value.mro, value.traits = {}, [], Traits()
+            module.scope.vars.clear()
+            module.done.clear()
+        vars(self).clear()
+
+    def throw(self, names: frozenset[str], fork: int | None = None) -> bool:
+        """Abandon the present branch up to the handler of an exception, if there is one."""
+        if self.context.catching.isdisjoint(names):
+            return False
+        self.caught += 1
+        fork = self.context.fork if fork is None else fork
+        if self.thrown is None or self.thrown.fork != fork:
+            self.thrown = Thrown(names, fork)
+        return True
+
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
+
+    @contextmanager
+    def muted_evaluation(self, clock: int, steps: int) -> Iterator[None]:
+        """Run something as at an earlier time: outside any trace, unreported, on a budget."""
+        saved = (
+            self.context,
+            self.clock,
+            self.steps,
+            self.stack,
+            self.oldest_write,
+            self.call_budget,
+        )
+        self.context, self.clock, self.steps, self.stack = Context(), clock, steps, []
+        granted = self.call_budget = max(min(self.spare_calls, MUTED_CALLS), 2 - MAX_INDIRECT)
+        thrown, self.thrown = self.thrown, None
+        self.muted += 1
+        try:
+            yield
+        except OutOfBudget:
+            pass
+        finally:
+            self.muted -= 1
+            self.thrown = thrown
+            self.context, self.clock, self.steps, self.stack, self.oldest_write = saved[:5]
+            self.spare_calls -= granted - self.call_budget
+            self.call_budget = saved[5]
+
+    def doubt(self, confidence: Confidence, guards: frozenset[Origin] = frozenset()) -> None:
+        """Enter code that may not run."""
+        trace, staging, disabled, doubt, known, catching, undecided, _, repeated = self.context
+        undecided += confidence <= Confidence.MAYBE
+        doubt = Confidence.GUARDED if undecided > MAX_UNDECIDED else min(doubt, confidence)
+        self.clock += 1
+        self.context = Context._make(
+            (
+                trace,
+                staging,
+                disabled,
+                doubt,
+                known | guards if guards else known,
+                catching,
+                undecided,
+                self.clock,
+                repeated,
+            )
+        )

@@ -1,0 +1,218 @@
+"""Calls: which ones to follow, and running a function's body."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from jaxlint.engine.core import generators
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.lattice import first_tracer, is_none, join, join_all, unknown_from
+from jaxlint.engine.core.memo import remembered
+from jaxlint.engine.core.state import MAX_INDIRECT, Relevance, Run
+from jaxlint.engine.semantics import objects, parameters
+from jaxlint.events import Activation
+from jaxlint.values import (
+    NONE,
+    UNKNOWN,
+    Alias,
+    Class,
+    Confidence,
+    Const,
+    Descriptor,
+    Dict,
+    External,
+    Function,
+    Host,
+    Instance,
+    Native,
+    Partial,
+    Scope,
+    Seq,
+    Union,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+MAX_DEPTH = 1_200
+# With less call budget than this, a call that gets nothing but unknown values is not worth it.
+AMPLE = 20
+# How often one function, and closures of one definition, may be on the stack at once.
+MAX_RECURSION, MAX_NAMESAKES = 3, 8
+
+
+def call(callee: Value, site: Call) -> Value:
+    run = site.frame.run
+    if type(callee) is External or type(callee) is Wrap:
+        return run.library.call(callee, site)
+    if type(callee) is Function:
+        return _call_function(callee, site)
+    if isinstance(callee, Partial):
+        return _call_partial(callee, site)
+    if isinstance(callee, Native):
+        return callee.run(site)
+    if isinstance(callee, Class):
+        return objects.instantiate(callee, site)
+    if isinstance(callee, Instance):
+        method = objects.method(site.frame, site.node, callee, "__call__")
+        if method is not None:
+            return call(method, site)
+    elif isinstance(callee, Union):
+        return each(run, callee, lambda option: call(option, site))
+    elif isinstance(callee, Alias):
+        return call(callee.origin, site)
+    elif isinstance(callee, Descriptor):
+        return call(callee.function, site)
+    return unfollowed(site, callee)
+
+
+def unfollowed(site: Call, callee: Value = UNKNOWN) -> Value:
+    """The result of code that cannot be seen."""
+    run = site.frame.run
+    run.library.unfollowed(site)
+    values = site.values
+    generators.exhaust(run, values)
+    for value in values:
+        if isinstance(value, Class):
+            value.traits.escaped = True
+    if run.context.trace is None:
+        return UNKNOWN
+    if not run.muted and any(first_tracer(value) for value in values):
+        run.unfollowed.add(site.frame.site(site.node))
+    return unknown_from([callee, *values])
+
+
+def each(run: Run, union: Union, apply: Callable[[Value], Value]) -> Value:
+    """Apply an operation to every option but None, not knowing which one is there."""
+    live = [option for option in union.options if not is_none(option)]
+    return apply(live[0]) if len(live) == 1 else each_option(run, Union(tuple(live)), apply)
+
+
+def each_option(run: Run, union: Union, apply: Callable[[Value], Value]) -> Value:
+    before = run.context
+    # A choice between outside libraries is made to suit the values.
+    chosen_to_fit = all(isinstance(option, External) for option in union.options)
+    run.doubt(Confidence.GUARDED if chosen_to_fit else Confidence.MAYBE)
+    result = join_all([apply(option) for option in union.options])
+    run.context = before
+    return result
+
+
+def _call_partial(callee: Partial, site: Call) -> Value:
+    kwargs = {**callee.kwargs, **site.kwargs} if callee.kwargs else site.kwargs
+    if callee.kind == "open":
+        return call(
+            callee.function, Call(site.frame, site.node, callee.args, kwargs, UNKNOWN, UNKNOWN)
+        )
+    whole = Call(site.frame, site.node, callee.args + site.args, kwargs, site.rest, site.more)
+    return call(callee.function, whole)
+
+
+def _call_function(function: Function, site: Call) -> Value:
+    run = site.frame.run
+    node = function.node
+    if run.facts is not None:
+        run.facts.callees.setdefault(site.node, []).append(function)
+    context = run.context
+    if context.doubt is Confidence.GUARDED or (run.active.get(node) and _is_runaway(run, function)):
+        return _skipped(site)
+    if len(run.stack) > MAX_DEPTH:
+        return unfollowed(site)
+    if not _is_worth_following(function, site):
+        return _skipped(site)
+    if function.scope.parent is not None or not (run.stack or context.trace):
+        return _enter(function, site)
+    return remembered(site, function, lambda: _enter(function, site))
+
+
+def _skipped(site: Call) -> Value:
+    """The result of a call that is in sight but not followed. It may have filled its arguments."""
+    generators.exhaust(site.frame.run, site.values)
+    for value in site.args:
+        if isinstance(value, Dict) and not value.entries:
+            value.rest = value.rest or UNKNOWN
+        if isinstance(value, Seq) and value.type == "list" and not value.items:
+            value.rest = value.rest or UNKNOWN
+    return UNKNOWN if site.frame.run.context.trace is None else unknown_from(site.values)
+
+
+def _is_runaway(run: Run, function: Function) -> bool:
+    """Whether to stop a recursion. One that undecided tests steer would branch without end."""
+    if run.active[function.node] >= MAX_NAMESAKES:
+        return True
+    # What ran before the trace began had other values.
+    trace = run.context.trace
+    while trace is not None and trace.parent is not None:
+        trace = trace.parent
+    depth = sum(a.function is function for a in run.stack[trace.depth if trace else 0 :])
+    if run.context.undecided:
+        return depth >= 1 or run.active[function.node] >= 3
+    return depth >= MAX_RECURSION
+
+
+def _is_worth_following(function: Function, site: Call) -> bool:
+    """Spend a root's call budget. Only code that surely runs inside a trace is always followed."""
+    run = site.frame.run
+    context = run.context
+    if context.trace is not None:
+        if not context.undecided:
+            return True
+        run.conditional_calls -= context.undecided
+        passive = (Const, Host, Unknown, External)
+        return run.conditional_calls > 0 and not (
+            function.scope.parent is None and all(isinstance(v, passive) for v in site.values)
+        )
+    if site.node is function.node or (not run.stack and run.call_budget > 0):
+        run.call_budget -= 1
+        return True
+    if run.call_budget <= -MAX_INDIRECT:
+        return False
+    # Outside a trace, a call matters if it can lead into one. Others only supply values.
+    values = site.values
+    leads = (
+        function.scope.parent is not None
+        or any(isinstance(value, (Function, Wrap, Partial)) for value in values)
+        or run.relevance(function) is not Relevance.NONE
+    )
+    if run.call_budget <= 0 and not leads:
+        return False
+    if not leads and run.call_budget < AMPLE and values and all(v is UNKNOWN for v in values):
+        return False
+    run.call_budget -= 1 + 2 * context.undecided
+    return True
+
+
+def _enter(function: Function, site: Call) -> Value:
+    run, node = site.frame.run, function.node
+    arguments = parameters.bind(function, site)
+    if arguments is None:
+        return UNKNOWN
+    scope = Scope(function.scope.module, function.scope, run.tick())
+    scope.vars = arguments.copy()
+    frame = Frame(run, scope, function)
+    if run.facts is not None:
+        for parameter in parameters.named(node.args):
+            run.facts.record(parameter, arguments[parameter.arg], run.context.trace)
+    context, stack, events = run.context, run.stack, len(run.events)
+    run.entered[node] = function
+    run.active[node] = run.active.get(node, 0) + 1
+    stack.append(
+        Activation(None if site.node is node else site.frame.site(site.node), function, arguments)
+    )
+    try:
+        if isinstance(node, ast.Lambda):
+            run.steps -= 1
+            return frame.eval(node.body)
+        finishes = frame.execute(node.body)
+    finally:
+        stack.pop()
+        run.active[node] -= 1
+        run.context = context
+    if frame.yields is not None:
+        return generators.defer(run, frame.yields, [events, *frame.yield_marks])
+    if finishes:
+        return NONE if frame.result is None else join(frame.result, NONE)
+    if frame.result is None and context.catching:
+        run.caught += 1
+    return frame.result or UNKNOWN

@@ -1,0 +1,206 @@
+"""Comparisons: order, equality, identity and membership."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.engine.core.exceptions import BOOL_ERROR, exception_name
+from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.lattice import (
+    NO_KEY,
+    NUMERIC,
+    element,
+    first_tracer,
+    host_result,
+    host_type,
+    is_none,
+    is_sentinel,
+    key_of,
+    options,
+    unknown_from,
+    without_none,
+)
+from jaxlint.engine.semantics import objects
+from jaxlint.engine.semantics.operators import SPECIAL_NAMES, as_operand, fold
+from jaxlint.events import Use
+from jaxlint.values import (
+    ABSTRACT,
+    BOOL,
+    EITHER,
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    UNSUPPLIED,
+    Array,
+    Class,
+    Const,
+    Dict,
+    DType,
+    External,
+    Function,
+    Host,
+    Instance,
+    Seq,
+    Tracer,
+    Union,
+    Unknown,
+    Value,
+)
+
+_OPERANDS = (Tracer, Array, Const, Host, Unknown, Union)
+
+
+def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(op, (ast.Is, ast.IsNot)):
+        return _negated(_identical(left, right), isinstance(op, ast.IsNot))
+    if isinstance(op, (ast.In, ast.NotIn)):
+        return _negated(_contains(frame, node, right, left), isinstance(op, ast.NotIn))
+    equality = isinstance(op, (ast.Eq, ast.NotEq))
+    if equality and (is_none(left) or is_none(right)):
+        return _negated(_identical(left, right), isinstance(op, ast.NotEq))
+    left, right = as_operand(left), as_operand(right)
+    if equality and isinstance(left, DType):
+        return frame.run.library.operate(frame, node, op, [left, right])
+    if isinstance(left, (Tracer, Array)) or isinstance(right, (Tracer, Array)):
+        if equality and any(map(_is_never_an_array, (left, right))):
+            return Const(isinstance(op, ast.NotEq))
+        if any(host_type(v) == "str" or not isinstance(v, _OPERANDS) for v in (left, right)):
+            return unknown_from((left, right))
+        return frame.run.library.operate(frame, node, op, [left, right])
+    if isinstance(left, Const) and isinstance(right, Const):
+        return fold(op, False, left.value, right.value)
+    if equality:
+        tracer = _compared_tracer(left, right)
+        if tracer is not None:
+            frame.need(node, tracer, Use.BRANCH, node, BOOL_ERROR)
+            return EITHER
+        same = _equal(left, right)
+        if same is not None:
+            return TRUE if same == isinstance(op, ast.Eq) else FALSE
+    if isinstance(left, Instance):
+        return objects.special(frame, node, left, f"__{SPECIAL_NAMES[type(op)]}__", right)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return unknown_from((left, right))
+    return host_result(
+        "bool",
+        [element(v) if isinstance(v, Seq) and (v.items or v.rest) else v for v in (left, right)],
+    )
+
+
+def _is_never_an_array(value: Value) -> bool:
+    """Whether a value is a marker, to which an array is unequal whatever it holds."""
+    if isinstance(value, Instance):
+        return is_sentinel(value)
+    return isinstance(value, (Function, Class)) or host_type(value) in ("ellipsis", "bytes")
+
+
+def _compared_tracer(left: Value, right: Value) -> Tracer | None:
+    """Tuples and records are equal if their items are, which takes the truth of each comparison."""
+    if isinstance(left, Seq) and isinstance(right, Seq) and left.type == right.type:
+        pairs = list(zip(left.items, right.items, strict=False))
+    elif isinstance(left, Instance) and isinstance(right, Instance) and left.cls is right.cls:
+        hashing = left.cls.inherited(lambda traits: traits.hashing)
+        checked = left.cls.inherited(lambda traits: traits.after_init)
+        by_fields = hashing in ("fields", "none") and not checked
+        own = any(
+            "__eq__" in getattr(base, "attributes", ()) for base in getattr(left.cls, "mro", ())
+        )
+        fields = left.cls.inherited(lambda traits: traits.fields) or {}
+        # A field that says whether it is compared says that it is not.
+        compared = [name for name, field in fields.items() if "compare" not in field.options]
+        pairs = (
+            [(left.fields.get(n, UNKNOWN), right.fields.get(n, UNKNOWN)) for n in compared]
+            if by_fields and not own
+            else []
+        )
+    else:
+        return None
+    # An earlier pair that differs would end the comparison, so only the first one is sure.
+    first = next(((a, b) for a, b in pairs if a is not b), ())
+    numbers = all(
+        (isinstance(v, Tracer) and not v.opaque) or host_type(v) in NUMERIC for v in first
+    )
+    return first_tracer(Seq("tuple", list(first)), ABSTRACT) if numbers else None
+
+
+def _equal(left: Value, right: Value) -> bool | None:
+    a, b = key_of(left), key_of(right)
+    if a is NO_KEY or b is NO_KEY:
+        return None
+    if isinstance(a, Value) or isinstance(b, Value):
+        # Two outside names may be one object, and an enum member may equal its value.
+        decided = type(a) is type(b) and not isinstance(a, External)
+        decided = decided or all(map(exception_name, (left, right)))
+        decided = decided or any(isinstance(v, Instance) and is_sentinel(v) for v in (left, right))
+        return True if a is b else False if decided else None
+    return bool(a == b)
+
+
+def _negated(value: Value, negate: bool) -> Value:
+    return Const(not value.value) if negate and isinstance(value, Const) else value
+
+
+def _identical(left: Value, right: Value) -> Value:
+    if is_none(left):
+        left, right = right, left
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return UNKNOWN
+    if is_none(right):
+        if isinstance(left, Union):
+            return BOOL if any(is_none(option) for option in left.options) else FALSE
+        if isinstance(left, External):
+            return FALSE if exception_name(left) else UNKNOWN
+        if isinstance(left, Tracer) and left.opaque:
+            return EITHER if all(o.passed is UNSUPPLIED for o in left.sources) else UNKNOWN
+        return Const(is_none(left))
+    if isinstance(left, Tracer) or isinstance(right, Tracer):
+        return unknown_from((left, right)) if isinstance(left, Tracer) and left.opaque else FALSE
+    if isinstance(left, Const) and isinstance(right, Const):
+        return Const(type(left.value) is type(right.value) and left.value == right.value)
+    same = None if isinstance(left, Seq) else _equal(left, right)
+    return BOOL if same is None else Const(same)
+
+
+def _contains(frame: Frame, node: ast.AST, container: Value, item: Value) -> Value:
+    container = without_none(container)
+    if isinstance(container, Instance):
+        return objects.special(frame, node, container, "__contains__", item)
+    if isinstance(container, Dict) or (isinstance(container, Seq) and container.type == "set"):
+        require_hashable(frame, node, item, None)
+    elif isinstance(container, Seq) and container.items[:1] == [item] and item is not UNKNOWN:
+        return TRUE if isinstance(item, (Tracer, Const)) else BOOL
+    elif isinstance(container, Seq) and (container.items or container.rest):
+        numbers = all(
+            host_type(v) in NUMERIC or isinstance(v, Tracer) for v in options(element(container))
+        )
+        tracer = first_tracer(item, ABSTRACT) if isinstance(item, Tracer) else None
+        if tracer is None and host_type(item) in NUMERIC:
+            tracer = first_tracer(container, ABSTRACT)
+        if tracer is not None and numbers:
+            frame.need(node, tracer, Use.BRANCH, node, BOOL_ERROR)
+            return EITHER
+    elif isinstance(container, Tracer):
+        if host_type(item) in NUMERIC and container.kinds & ABSTRACT and not container.opaque:
+            frame.need(node, container, Use.BRANCH, node, BOOL_ERROR)
+        return EITHER
+    key = key_of(item)
+    if isinstance(container, Const) and isinstance(container.value, str) and isinstance(key, str):
+        return Const(key in container.value)
+    if isinstance(container, Dict) and key is not NO_KEY and container.rest is None:
+        return Const(key in container.entries)
+    if isinstance(container, Seq) and container.rest is None:
+        verdicts = {_equal(item, candidate) for candidate in container.items}
+        if True in verdicts or None not in verdicts:
+            return Const(True in verdicts)
+        return host_result("bool", (item, *container.items))
+    return BOOL if isinstance(container, (Dict, Seq, Const, Host)) else UNKNOWN
+
+
+def require_hashable(frame: Frame, node: ast.AST, key: Value, operand: ast.AST | None) -> None:
+    """A tracer cannot be a dict's key. What was iterated out of a possible dict is no tracer."""
+    if not isinstance(key, Tracer) or not key.kinds & ABSTRACT:
+        return
+    # An annotation such as `dict[str, Array]` is often given to nested dicts too.
+    guessed = any(isinstance(o.passed, Array) and o.passed.guessed for o in key.sources)
+    if not (key.opaque or guessed) or any(origin.tracer is key for origin in key.sources):
+        frame.need(node, key, Use.DICT_KEY, operand, "TypeError")

@@ -1,0 +1,328 @@
+"""Classes and instances: definition, construction and attribute lookup."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.heap import put
+from jaxlint.engine.core.lattice import join_all, unknown_from
+from jaxlint.engine.semantics import calls
+from jaxlint.engine.semantics.modules import global_name, lookup, module_attribute
+from jaxlint.values import (
+    STR,
+    UNKNOWN,
+    Alias,
+    Class,
+    Const,
+    Descriptor,
+    Dict,
+    External,
+    Function,
+    Instance,
+    Module,
+    Native,
+    Partial,
+    Scope,
+    Union,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+_PROPERTY_BUDGET = 300
+
+
+class Super(Value):
+    __slots__ = ("owner", "receiver")
+
+    def __init__(self, owner: Class, receiver: Value) -> None:
+        self.owner = owner
+        self.receiver = receiver
+
+
+def define_class(frame: Frame, node: ast.ClassDef) -> Class:
+    run = frame.run
+    written = [frame.eval(base) for base in node.bases]
+    bases = [base.origin if isinstance(base, Alias) else base for base in written]
+    cls = Class(node, frame.scope, bases, run.clock)
+    cls.mro = _linearise(cls)
+    body = Frame(run, Scope(frame.scope.module, frame.scope, run.clock))
+    body.owner = cls
+    body.execute(node.body)
+    cls.attributes = {name: lookup(run, body.scope, name) for name in list(body.scope.vars)}
+    for name in [name for name in cls.attributes if name.startswith("__")]:
+        cls.attributes[mangled(body, name)] = cls.attributes[name]
+    cls.traits.keywords = {
+        keyword.arg or "": frame.eval(keyword.value) for keyword in node.keywords
+    }
+    for base in cls.mro[1:]:
+        if isinstance(base, Class):
+            base.traits.subclasses += (cls,)
+    run.library.subclassed(frame, cls)
+    hook = class_attribute(frame, cls, "__init_subclass__", after=cls)
+    if isinstance(hook, Function):
+        calls.call(hook, Call(frame, node, [cls]))
+    return cls
+
+
+def mangled(frame: Frame, name: str) -> str:
+    """The name by which code in a class knows a private attribute."""
+    if not name.startswith("__") or name.endswith("__"):
+        return name
+    owner = frame.owner or (frame.function and frame.function.owner)
+    return f"_{owner.node.name.lstrip('_')}{name}" if owner else name
+
+
+def class_attribute(
+    frame: Frame, cls: Class | External, name: str, after: Class | None = None
+) -> Value | None:
+    """An attribute as the class, or an ancestor beyond `after`, stores it."""
+    mro: list[Value] = cls.mro if isinstance(cls, Class) else [cls]
+    if after is not None and after in mro:
+        mro = mro[mro.index(after) + 1 :]
+    for base in mro:
+        if isinstance(base, Class):
+            if name in base.attributes:
+                return base.attributes[name]
+        elif isinstance(base, External):
+            member = frame.run.library.member(base, name)
+            if member is not None:
+                return Descriptor("method", member)
+    return None
+
+
+def method(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value | None:
+    found = class_attribute(frame, instance.cls, name)
+    if found is None:
+        return None
+    if instance.fallback is not None and _is_abstract(found):
+        found = _overrides(frame, instance.cls, name)
+    return _bound(frame, node, found, instance, instance.cls)
+
+
+def instantiate(cls: Class, site: Call) -> Value:
+    frame = site.frame
+    if "__new__" in cls.attributes:
+        new = class_attribute(frame, cls, "__new__")
+        if not isinstance(new, Native):
+            return calls.unfollowed(site)
+        return new.run(site.with_args([cls, *site.args]))
+    instance = Instance(cls, {}, frame.run.clock)
+    initialise(instance, site)
+    hook = cls.inherited(lambda traits: traits.after_init)
+    if hook and (check := method(frame, site.node, instance, hook)) is not None:
+        calls.call(check, site.plain())
+    return instance
+
+
+def initialise(instance: Instance, site: Call) -> None:
+    initialiser = method(site.frame, site.node, instance, "__init__")
+    if initialiser is not None:
+        finished = calls.call(initialiser, site) is not UNKNOWN
+        if not finished and instance.fallback is None:
+            instance.fallback = lambda name: None
+
+
+def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
+    run = frame.run
+    if isinstance(value, (External, Module)):
+        return module_attribute(run, value, name)
+    if isinstance(value, Instance):
+        return find(frame, node, value, name) or UNKNOWN
+    if isinstance(value, Unknown):
+        return value if value.about else UNKNOWN
+    if isinstance(value, Class):
+        found = class_attribute(frame, value, name)
+        if found is None:
+            return Const(value.node.name) if name == "__name__" else UNKNOWN
+        if isinstance(found, Const) and value.inherited(lambda traits: traits.unseen):
+            # A base or a metaclass that is out of sight may have made a member of it.
+            return UNKNOWN
+        return _bound(frame, node, found, None, value)
+    if isinstance(value, Union):
+        return calls.each(run, value, lambda option: get(frame, node, option, name))
+    if isinstance(value, Super):
+        return _inherited(frame, node, value, name)
+    if isinstance(value, Function):
+        if name in value.attributes:
+            return value.attributes[name]
+        if name == "__name__" and "__wrapped__" not in value.attributes:
+            return Const(value.name)
+        return STR if name in ("__name__", "__qualname__") else UNKNOWN
+    if isinstance(value, Wrap) and name in value.attributes:
+        return value.attributes[name]
+    if isinstance(value, Descriptor):
+        if name == "setter":
+            return Native(lambda call: Descriptor(value.kind, value.function, call.arg(0)))
+        return Native(lambda call: value) if name == "deleter" else UNKNOWN
+    return run.library.attribute(frame, node, value, name)
+
+
+def find(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value | None:
+    """An attribute of an instance, or None if nothing in sight provides it."""
+    if frame.run.reads is not None:
+        frame.run.reads.add((instance, name))
+    prepare = instance.cls.inherited(lambda traits: traits.prepare)
+    if prepare is not None:
+        prepare(frame, node, instance)
+    if name in instance.fields:
+        return instance.fields[name]
+    if name == "__class__":
+        return instance.cls
+    if name == "__dict__":
+        return namespace(instance)
+    if instance.fallback is not None:
+        field = instance.fallback(name)
+        if field is not None:
+            instance.fields[name] = field
+            return field
+    found = method(frame, node, instance, name)
+    if found is not None:
+        return found
+    hook = method(frame, node, instance, "__getattr__")
+    return hook and calls.call(hook, Call(frame, node, [Const(name)]))
+
+
+def namespace(instance: Instance) -> Dict:
+    """An instance's `__dict__`. It shares the fields, so that a write to it reaches them."""
+    if instance.fallback is None and not instance.fields:
+        # It is about to be filled, perhaps with names that cannot be seen.
+        instance.fallback = lambda name: None
+    return Dict(instance.fields, UNKNOWN if instance.fallback else None, instance.born)
+
+
+def set_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value: Value) -> None:
+    hook = (
+        class_attribute(frame, target.cls, "__setattr__") if isinstance(target, Instance) else None
+    )
+    if not isinstance(hook, Function):
+        store_attribute(frame, node, target, name, value)
+    elif calls.call(hook, Call(frame, node, [target, Const(name), value])) is UNKNOWN:
+        store_attribute(frame, node, target, name, UNKNOWN)
+
+
+def store_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value: Value) -> None:
+    """Set an attribute as `object.__setattr__` does."""
+    if isinstance(target, Instance):
+        found = class_attribute(frame, target.cls, name)
+        if isinstance(found, Instance) and class_attribute(frame, found.cls, "__set__"):
+            special(frame, node, found, "__set__", target, value)
+            return
+        if isinstance(found, Descriptor) and found.kind == "property":
+            calls.call(found.setter or UNKNOWN, Call(frame, node, [target, value]))
+            return
+        # A library that threads an object's state through the transform lets nothing leak.
+        managed = target.cls.inherited(lambda traits: traits.managed) or isinstance(
+            target.cls, External
+        )
+        put(frame, None if managed else node, target, target.fields, name, value)
+    elif isinstance(target, (Class, Function)):
+        put(frame, node, target, target.attributes, name, value)
+    elif isinstance(target, External):
+        frame.run.members[target, name] = value
+        frame.run.summaries.clear()
+    elif isinstance(target, Module):
+        # Its own definition must not come later, when the name is first looked up.
+        global_name(frame.run, target, name)
+        put(frame, node, target.scope, target.scope.vars, name, value)
+    elif isinstance(target, Wrap):
+        target.attributes[name] = value
+
+
+def special(frame: Frame, node: ast.AST, instance: Instance, name: str, *args: Value) -> Value:
+    """Call a special method, if the instance has it."""
+    found = method(frame, node, instance, name)
+    if found is None:
+        return unknown_from(args)
+    return calls.call(found, Call(frame, node, list(args)))
+
+
+def _bound(
+    frame: Frame, node: ast.AST, found: Value, instance: Instance | None, cls: Class | External
+) -> Value:
+    if isinstance(found, Union):
+        return join_all(_bound(frame, node, option, instance, cls) for option in found.options)
+    if isinstance(found, Descriptor):
+        if found.kind == "staticmethod":
+            return found.function
+        if found.kind == "classmethod":
+            return Partial(found.function, [cls], {}, "method")
+        if instance is None:
+            return found.function if found.kind == "method" else found
+        if found.kind == "property":
+            return calls.call(found.function, Call(frame, node, [instance]))
+        if found.kind == "cached_property":
+            return _cached_property(frame, node, found.function, instance)
+        return Partial(found.function, [instance], {}, "method")
+    if instance is not None and isinstance(found, (Function, Wrap, Native)):
+        return Partial(found, [instance], {}, "method")
+    if isinstance(found, Instance) and class_attribute(frame, found.cls, "__get__"):
+        return special(frame, node, found, "__get__", instance or Const(None), cls)
+    return found
+
+
+def _cached_property(frame: Frame, node: ast.AST, getter: Value, instance: Instance) -> Value:
+    value: Value = UNKNOWN
+    if instance.fallback is None:
+        value = calls.call(getter, Call(frame, node, [instance]))
+    else:
+        # An object whose past is out of sight may have computed it long ago.
+        with frame.run.muted_evaluation(instance.born, _PROPERTY_BUDGET):
+            value = calls.call(getter, Call(frame, node, [instance]))
+    if isinstance(getter, Function):
+        put(frame, node, instance, instance.fields, getter.name, value)
+    return value
+
+
+def _inherited(frame: Frame, node: ast.AST, proxy: Super, name: str) -> Value:
+    receiver = proxy.receiver
+    instance = receiver if isinstance(receiver, Instance) else None
+    cls = instance.cls if instance is not None else receiver
+    if not isinstance(cls, Class):
+        return UNKNOWN
+    found = class_attribute(frame, cls, name, after=proxy.owner)
+    if found is None:
+        known = name in ("__setattr__", "__init__")
+        found = Descriptor("method", frame.run.library.lookup(frame.run, f"builtins.object.{name}"))
+        return _bound(frame, node, found, instance, cls) if known else UNKNOWN
+    return _bound(frame, node, found, instance, cls)
+
+
+def _is_abstract(value: Value) -> bool:
+    """Whether a method only stands in for its overrides."""
+    function = value.function if isinstance(value, Descriptor) else value
+    if not isinstance(function, Function) or isinstance(function.node, ast.Lambda):
+        return False
+    return all(
+        isinstance(statement, (ast.Pass, ast.Raise))
+        or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        for statement in function.node.body
+    )
+
+
+def _overrides(frame: Frame, cls: Class | External, name: str) -> Value:
+    if not isinstance(cls, Class):
+        return UNKNOWN
+    outline = frame.run.project.outline(cls.scope.module.path)
+    for definition in outline.definitions if outline else ():
+        if isinstance(definition, ast.ClassDef) and any(
+            getattr(base, "id", "") == cls.node.name for base in definition.bases
+        ):
+            module_attribute(frame.run, cls.scope.module, definition.name)
+    found = (sub.attributes.get(name) for sub in cls.traits.subclasses)
+    return join_all(override for override in found if override and not _is_abstract(override))
+
+
+def _linearise(cls: Class) -> list[Value]:
+    """The method resolution order, by C3. The ancestors of an outside base cannot be seen."""
+    lines = [list(base.mro) if isinstance(base, Class) else [base] for base in cls.bases]
+    lines.append(list(cls.bases))
+    order: list[Value] = [cls]
+    while lines := [line for line in lines if line]:
+        heads = [line[0] for line in lines]
+        # Unknown bases all look alike, and so may seem to be in conflict.
+        head = next((h for h in heads if not any(h in line[1:] for line in lines)), heads[0])
+        order.append(head)
+        lines = [[base for base in line if base is not head] for line in lines]
+    return order

@@ -1,0 +1,1 @@
+"""Rewrites of Python's control flow and logic on traced values."""

@@ -1,0 +1,1 @@
+"""Rewrites that move a computation between the host and the trace."""

@@ -1,0 +1,1 @@
+"""Rewrites of shapes that depend on data: masks, indices and traced slices."""

@@ -1,0 +1,1 @@
+"""Rewrites of what a transform holds static: declarations, and the arguments that they cover."""

@@ -1,0 +1,228 @@
+"""What an expression holds, going by the analysis and, where that is silent, by the text."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.source import scopes, syntax
+from jaxlint.models import tables
+from jaxlint.values import (
+    Array,
+    Const,
+    External,
+    Host,
+    Seq,
+    Shape,
+    Tracer,
+    Union,
+    Unknown,
+    Value,
+)
+
+NUMBERS = ("bool", "int", "float", "number")
+# These say nothing of an array's contents.
+METADATA = ("shape", "ndim", "size", "dtype")
+
+
+def options(value: Value) -> list[Value]:
+    return (
+        [o for one in value.options for o in options(one)] if isinstance(value, Union) else [value]
+    )
+
+
+def values(plan: Plan, node: ast.AST) -> list[Value]:
+    """Every value that the analysis saw an expression take; none if it never got there."""
+    if syntax.is_literal(node) and not isinstance(node, ast.Tuple):
+        try:
+            return [Const(ast.literal_eval(ast.unparse(node)))]
+        except ValueError:
+            return []
+    inside = plan.facts.traced.get(node, ())
+    # A function that is run on no known arguments, outside any trace, shows nothing.
+    outside = (
+        v for v in plan.facts.values.get(node, ()) if not (inside and isinstance(v, Unknown))
+    )
+    return [option for value in dict.fromkeys([*inside, *outside]) for option in options(value)]
+
+
+def has_tracer(value: Value) -> bool:
+    if isinstance(value, Seq):
+        return any(has_tracer(item) for item in value.members)
+    return any(isinstance(option, Tracer) for option in options(value))
+
+
+def traced(plan: Plan, node: ast.AST) -> bool:
+    """Whether an expression is ever a tracer."""
+    return any(isinstance(value, Tracer) for value in values(plan, node))
+
+
+def always_traced(plan: Plan, node: ast.AST) -> bool:
+    seen = values(plan, node)
+    return bool(seen) and all(isinstance(value, Tracer) for value in seen)
+
+
+def is_numpy(plan: Plan, node: ast.AST) -> bool:
+    return any(isinstance(value, Array) and value.numpy for value in values(plan, node))
+
+
+def is_array(value: Value) -> bool:
+    return isinstance(value, Array | Tracer)
+
+
+def is_numeric(value: Value) -> bool:
+    return is_array(value) or dtype_of(value) in NUMBERS
+
+
+def numeric(plan: Plan, node: ast.AST) -> bool:
+    """Whether an expression is always a number or an array."""
+    seen = values(plan, node)
+    return bool(seen) and all(is_numeric(value) for value in seen)
+
+
+def dtype_of(value: Value) -> str | None:
+    if isinstance(value, Const):
+        return type(value.value).__name__
+    if isinstance(value, Host):
+        return value.type
+    return value.dtype if isinstance(value, Array | Tracer) else None
+
+
+def element(value: Value) -> str | None:
+    """The kind of a number or an array, or the one kind of all that a sequence holds."""
+    if not isinstance(value, Seq):
+        return dtype_of(value)
+    found = {element(one) for member in value.members for one in options(member)}
+    return found.pop() if len(found) == 1 else None
+
+
+def shape_of(value: Value) -> Shape:
+    if isinstance(value, Array | Tracer):
+        return value.shape
+    return () if dtype_of(value) in NUMBERS else None
+
+
+def dtype(plan: Plan, node: ast.AST) -> str | None:
+    """An expression's kind of element, bool, int or float, if it is always the same."""
+    if isinstance(node, ast.Compare):
+        return "bool"
+    seen = {dtype_of(value) for value in values(plan, node)}
+    return seen.pop() if len(seen) == 1 and "number" not in seen else None
+
+
+def shape(plan: Plan, node: ast.AST) -> Shape:
+    """An expression's shape, if it is known in full and always the same."""
+    seen = {shape_of(value) for value in values(plan, node)}
+    only = seen.pop() if len(seen) == 1 else None
+    return () if rank(plan, node) == 0 else None if only is None or None in only else only
+
+
+def rank(plan: Plan, node: ast.AST) -> int | None:
+    shapes = [shape_of(value) for value in values(plan, node)]
+    seen = {None if one is None else len(one) for one in shapes}
+    if len(seen) == 1 and None not in seen:
+        return seen.pop()
+    if isinstance(node, ast.Name):
+        return _rank_of_name(plan, node)
+    if isinstance(node, ast.Call) and _gives_scalar(plan, node):
+        return 0
+    ranks = [rank(plan, operand) for operand in operands(plan, node) or ()]
+    return max(r for r in ranks if r is not None) if ranks and None not in ranks else None
+
+
+def _rank_of_name(plan: Plan, node: ast.Name) -> int | None:
+    found = scopes.reaching(node.id, node)
+    if len(found) == 1 and isinstance(found[0], ast.arg) and found[0].annotation:
+        return 0 if ast.unparse(found[0].annotation) in NUMBERS else None
+    value = scopes.definition(node)
+    return rank(plan, value) if value and syntax.end(value) <= syntax.start(node) else None
+
+
+def _gives_scalar(plan: Plan, call: ast.Call) -> bool:
+    name = callee(plan, call)
+    if name in ("builtins.len", "builtins.int", "builtins.float") or name.startswith("math."):
+        return True
+    known = jax_function(plan, name)
+    whole = len(call.args) == (not name.startswith("jax.Array.")) and not call.keywords
+    return known is not None and known.shape == "reduce" and whole
+
+
+def scalar(plan: Plan, node: ast.AST) -> bool:
+    return rank(plan, node) == 0
+
+
+def external(plan: Plan, node: ast.AST) -> str:
+    """The dotted name of a library's module, function or class; "" for anything else."""
+    seen = {value.name if isinstance(value, External) else "" for value in values(plan, node)}
+    return (seen.pop() if len(seen) == 1 else "") or scopes.dotted(node) or ""
+
+
+def callee(plan: Plan, call: ast.Call) -> str:
+    """The dotted name of what a call calls. An array's methods are under "jax.Array"."""
+    name = external(plan, call.func)
+    if not name and isinstance(call.func, ast.Attribute) and not plan.facts.callees.get(call):
+        method = f"jax.Array.{call.func.attr}"
+        return method if tables.jax_function(method) else ""
+    return name
+
+
+def jax_function(plan: Plan, name: str) -> tables.JaxFunction | None:
+    """What is known of a JAX function, or of the twin of a NumPy one."""
+    version = plan.evidence.jax_version
+    host = None if name.startswith("jax.") else tables.host_function(name, version)
+    if host is not None:
+        name = host.twin or f"jax.{name}"
+    return tables.jax_function(name, version) if name.startswith("jax.") else None
+
+
+def operands(plan: Plan, node: ast.AST) -> list[ast.expr] | None:
+    """The operands of an elementwise operation; None if the node is something else."""
+    if isinstance(node, ast.BinOp):
+        return None if isinstance(node.op, ast.MatMult) else [node.left, node.right]
+    if isinstance(node, ast.UnaryOp):
+        return None if isinstance(node.op, ast.Not) else [node.operand]
+    if isinstance(node, ast.Compare):
+        special = isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn)
+        return None if special or len(node.ops) > 1 else [node.left, *node.comparators]
+    if not isinstance(node, ast.Call) or syntax.is_spread(node):
+        return None
+    name = callee(plan, node)
+    receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
+    if name == "jax.Array.astype":
+        return receiver
+    if name == "builtins.abs":
+        return node.args
+    known = jax_function(plan, name)
+    if known is None or known.shape != "broadcast" or name.startswith("jax.random."):
+        return None
+    if name.endswith(".where") and len(node.args) != 3:
+        return None
+    given = [a for a in syntax.arguments(node) if getattr(a, "value", a) is not None]
+    return (receiver if name.startswith("jax.Array.") else []) + given
+
+
+def basis(plan: Plan, node: ast.expr, at: ast.AST) -> set[str]:
+    """The arrays whose broadcast gives an expression its shape, as they are written at a node."""
+    if scalar(plan, node):
+        return set()
+    value = scopes.definition(node)
+    if (
+        value
+        and syntax.end(value) <= syntax.start(node)
+        and operands(plan, value)
+        and scopes.stable(value, at)
+    ):
+        return basis(plan, value, at)
+    parts = operands(plan, node)
+    if isinstance(node, ast.Call) and callee(plan, node).endswith("_like"):
+        parts = None if syntax.keyword(node, "shape") else node.args[:1]
+    if not parts:
+        return {ast.unparse(node)}
+    return {leaf for part in parts for leaf in basis(plan, part, at)}
+
+
+def same_shape(plan: Plan, a: ast.expr, b: ast.expr, at: ast.AST) -> bool:
+    known = shape(plan, a)
+    if known is not None and shape(plan, b) is not None:
+        return known == shape(plan, b)
+    return basis(plan, a, at) == basis(plan, b, at)

@@ -1,0 +1,1 @@
+"""What a codemod works with: the analysis's evidence, a plan in progress, and its steps."""

@@ -1,0 +1,160 @@
+"""Whether an object stays as it was built, which a static argument must."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxlint.fixes.facts import callers, kinds
+from jaxlint.fixes.plan.planning import Decline, Plan
+from jaxlint.fixes.safety import escape
+from jaxlint.fixes.source import scopes, syntax
+from jaxlint.models.tracing import statics
+from jaxlint.values import Array, Class, Dict, External, Instance, Seq, Site, Tracer, Unknown, Value
+
+# Outside classes whose instances cannot change.
+IMMUTABLE = ("optax.GradientTransformation",)
+
+
+def classes(plan: Plan, value: Instance) -> list[ast.ClassDef]:
+    """The definitions of an object's class and of its bases in the project."""
+    bases = value.cls.mro if isinstance(value.cls, Class) else []
+    sites = [Site(base.scope.module.path, base.node) for base in bases if isinstance(base, Class)]
+    return [node for node in map(plan.node, sites) if isinstance(node, ast.ClassDef)]
+
+
+def dataclass_decorator(plan: Plan, node: ast.ClassDef) -> ast.expr | None:
+    for decorator in node.decorator_list:
+        named = decorator.func if isinstance(decorator, ast.Call) else decorator
+        if kinds.external(plan, named) == "dataclasses.dataclass":
+            return decorator
+    return None
+
+
+def option(decorator: ast.expr, name: str) -> object:
+    node = syntax.keyword(decorator, name) if isinstance(decorator, ast.Call) else None
+    return getattr(node, "value", None)
+
+
+def stores(plan: Plan, value: Instance) -> list[ast.AST]:
+    """Everywhere in the project that a field of this object may be assigned or deleted."""
+    own = classes(plan, value)
+    inside = [node for cls in own for node in ast.walk(cls) if isinstance(node, ast.Attribute)]
+    names = {*value.fields, *(node.attr for node in inside if _on_self(node))}
+    found: list[ast.AST] = []
+    for node in (node for name in sorted(names) for node in callers.mentions(plan, name)):
+        if (
+            isinstance(node, ast.Attribute)
+            and not isinstance(node.ctx, ast.Load)
+            and _may_be(plan, node, own)
+        ):
+            found.append(node)
+    for node in callers.mentions(plan, "setattr"):
+        call = syntax.parent(node)
+        if isinstance(call, ast.Call) and call.args and _may_hold(plan, call.args[0], own):
+            found.append(call)
+    return found
+
+
+def instances_stay(plan: Plan, cls: ast.ClassDef) -> Iterator[str]:
+    """Prove that no instance of a class gets to code that may assign to it."""
+    made: list[ast.AST] = []
+    for node in callers.references(plan, cls, cls.name, None):
+        above = syntax.parent(node)
+        if isinstance(above, ast.Call) and above.func is node:
+            made.append(above)
+        elif not _only_names_type(plan, node):
+            yield f"{plan.line(node)} may make instances of `{cls.name}` that are changed later"
+    for statement in callers.exports(plan, cls, cls.name):
+        yield f"{plan.line(statement)} exports `{cls.name}`, whose users may assign to its fields"
+    if (place := escape.change(plan, made)) is not None:
+        yield f"{plan.brief(syntax.consumer(place))} may assign to a field of `{cls.name}`"
+
+
+def _only_names_type(plan: Plan, node: ast.expr) -> bool:
+    for inner in (node, *syntax.ancestors(node)):
+        above = syntax.parent(inner)
+        if inner in (getattr(above, "annotation", None), getattr(above, "returns", None)):
+            return True
+        if isinstance(above, ast.Call):
+            return kinds.callee(plan, above) == "builtins.isinstance"
+    return False
+
+
+def _on_self(node: ast.Attribute) -> bool:
+    return isinstance(node.value, ast.Name) and node.value.id == "self"
+
+
+def _may_be(plan: Plan, node: ast.Attribute, own: list[ast.ClassDef]) -> bool:
+    around = next((n for n in syntax.ancestors(node) if isinstance(n, ast.ClassDef)), None)
+    if _on_self(node) and around:
+        return around in own
+    return _may_hold(plan, node.value, own)
+
+
+def _may_hold(plan: Plan, node: ast.expr, own: list[ast.ClassDef]) -> bool:
+    seen = kinds.values(plan, node)
+    others = [v for v in seen if isinstance(v, Instance) and getattr(v.cls, "node", 0) not in own]
+    return not seen or len(others) < len(seen)
+
+
+def is_hashable(value: Value) -> bool:
+    """False for what is known to be unhashable."""
+    for one in kinds.options(value):
+        if isinstance(one, Seq) and one.type in ("tuple", "frozenset"):
+            if not all(map(is_hashable, one.members)):
+                return False
+        elif isinstance(one, Array | Tracer | Seq | Dict):
+            return False
+    return True
+
+
+def compares_in_part(cls: ast.ClassDef) -> bool:
+    """Whether a dataclass may leave some field out of its equality."""
+    return any(isinstance(n, ast.keyword) and n.arg in ("compare", "hash") for n in ast.walk(cls))
+
+
+def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
+    """Decline an object that cannot be static, and doubt one that may yet be changed."""
+    if isinstance(value.cls, External):
+        if not value.cls.name.startswith(IMMUTABLE):
+            plan.doubt(f"a static `{value.cls.name}` must be hashable and never change")
+        return
+    own, rule = classes(plan, value), statics.hashing(value)
+    bases = [base.name for base in value.cls.mro if isinstance(base, External)]
+    if any(base.startswith("enum.") for base in bases):
+        return
+    if "flax.linen.Module" in bases and "__hash__" not in value.cls.attributes:
+        rule = "fields"
+    by_value = rule == "fields"
+    if rule == "none" or (by_value and not all(map(is_hashable, value.fields.values()))):
+        raise Decline
+    if rule == "own" or any(map(compares_in_part, own)):
+        plan.doubt("objects that compare equal will share one compiled function")
+    for store in stores(plan, value):
+        builds = getattr(scopes.function_of(store), "name", "") in escape.CONSTRUCTORS
+        if not (builds if isinstance(store, ast.Call) else escape.is_construction(plan, store)):
+            raise Decline
+    if escape.may_change(value) and not by_value:
+        for cls in own[:1]:
+            plan.require(instances_stay(plan, cls))
+    # The project assigns to no field, but it might change one in place, or by reflection.
+    reflects = not by_value and (
+        callers.mentions(plan, "__dict__") or callers.mentions(plan, "vars")
+    )
+    fields = [one for field in value.fields.values() for one in kinds.options(field)]
+    shared = (
+        v for base in value.cls.mro if isinstance(base, Class) for v in base.attributes.values()
+    )
+    fields += (one for one in shared if isinstance(one, (Seq, Dict, Array)))
+    if reflects or (value.fallback and not by_value) or depth > 4 or any(map(_may_change, fields)):
+        plan.doubt("if the object is changed after the first call, later calls give stale results")
+    for field in fields if not plan.doubts else ():
+        if isinstance(field, Instance) and field is not value:
+            check_constant(plan, field, depth + 1)
+
+
+def _may_change(value: Value) -> bool:
+    if isinstance(value, Array):
+        return value.numpy
+    return isinstance(value, Unknown) or not is_hashable(value)

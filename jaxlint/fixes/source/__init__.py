@@ -1,0 +1,1 @@
+"""Questions about syntax alone: parents, scopes, precedence, and how a file names its imports."""

@@ -1,0 +1,1 @@
+"""Arrays: their shapes and dtypes, and what JAX, NumPy and SciPy compute from them."""

@@ -1,0 +1,401 @@
+"""JAX's array functions and array methods, as the probed table describes them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from jaxlint.engine.core import usage
+from jaxlint.engine.core.exceptions import CONCRETIZATION_ERROR
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import first_tracer, is_none, unknown_from
+from jaxlint.engine.semantics import calls
+from jaxlint.engine.semantics.conditions import as_array
+from jaxlint.events import DynamicShape, Use
+from jaxlint.models.arrays import operations, shapes
+from jaxlint.models.arrays.operations import derive
+from jaxlint.models.registry import (
+    ALIASES,
+    CONSTANTS,
+    MODULES,
+    family,
+    last_word,
+    model,
+    under,
+    words,
+)
+from jaxlint.models.releases import removed
+from jaxlint.models.tables import JaxFunction, jax_function
+from jaxlint.project.nodes import last_name
+from jaxlint.values import (
+    ABSTRACT,
+    BOOL,
+    DIFFERENTIATED,
+    FLOAT,
+    INT,
+    NONE,
+    NUMBER,
+    UNKNOWN,
+    Array,
+    Const,
+    DType,
+    Host,
+    Instance,
+    Native,
+    Seq,
+    Shape,
+    Tracer,
+    Union,
+    Unknown,
+    Value,
+)
+
+SCALAR_TYPES = (
+    "bool bool_ int_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float_ float16 bfloat16"
+    " float32 float64 complex64 complex128 single double"
+)
+
+_DTYPE_FAMILIES = {
+    "bool": ("bool",),
+    "bool_": ("bool",),
+    "integer": ("int",),
+    "floating": ("float",),
+    "inexact": ("float",),
+    "number": ("int", "float"),
+}
+# A first parameter by one of these names is the data, not a key, a condition or a formula.
+_DATA_PARAMETERS = frozenset(
+    {"self", "a", "x", "m", "A", "operand", "arr", "array", "arrays", "tup"}
+)
+
+_CHOOSERS = {"choice": "p", "copysign": "x2", "compress": "condition", "extract": "condition"}
+# Each result of these is computed from one argument, and from the shapes of the others.
+_EACH_BY_ITSELF = words("meshgrid broadcast_arrays ix_ atleast_1d atleast_2d atleast_3d")
+# Methods that hardly anything but an array has, or that do take data.
+_ARRAYS_ALONE = words("reshape astype swapaxes dot clip take searchsorted repeat")
+_DTYPE_PARAMETERS = ("dtype", "new_dtype", "preferred_element_type")
+
+MODULES.update(("jax", "jax.experimental"))
+ALIASES.update({"jax.numpy.ndarray": "jax.Array", "jaxtyping.Array": "jax.Array"})
+CONSTANTS.update(dict.fromkeys(under("jax.numpy", "pi e inf nan euler_gamma"), FLOAT))
+CONSTANTS["jax.numpy.newaxis"] = NONE
+
+
+@family(*under("jax", "numpy lax nn random ops image scipy Array"))
+def apply(call: Call) -> Value:
+    row = jax_function(call.name, call.frame.run.jax_version)
+    if row is None:
+        return calls.unfollowed(call)
+    if call.name.startswith("jax.Array."):
+        _check_keywords(call)
+        if _may_be_another_method(call, row):
+            return unknown_from(call.values)
+    check(call, row)
+    return result(call, row)
+
+
+def _check_keywords(call: Call) -> None:
+    if isinstance(array := call.arg(0), (Array, Tracer)):
+        for keyword in getattr(call.node, "keywords", ()):
+            removed.check_member(call.frame, keyword, array, f"{call.word}({keyword.arg}=)")
+
+
+def _may_be_another_method(call: Call, row: JaxFunction) -> bool:
+    """Whether a pytree of unknown type is given an array, as in `model.mean(x)`.
+
+    An array's method of that name takes an axis, a count or a mode there, and no data.
+    """
+    receiver, given = call.arg(0), [v for v in call.args[1:] if isinstance(v, Tracer)]
+    if not isinstance(receiver, Tracer) or not receiver.opaque or not given:
+        return False
+    if call.word in _ARRAYS_ALONE:
+        return False
+    function, variable = call.frame.function, getattr(call.operand(0), "id", "")
+    if function is not None and (
+        usage.is_operand(function, variable) or "shape" in usage.attributes(function, variable)
+    ):
+        return False
+    spelt = (last_name(call.operand(position)) for position in range(1, len(call.args)))
+    is_named = not set(row.parameters).isdisjoint(spelt)
+    return not is_named and not all(v.dtype == "int" and v.shape == () for v in given)
+
+
+@model("jax.Array.device.__call__")
+def _call_device(call: Call) -> Value:
+    device = call.arg(0)
+    array = device.fields.get("array") if isinstance(device, Instance) else None
+    if isinstance(array, (Array, Tracer)):
+        removed.check_member(call.frame, call.node, array, "device()")
+    return UNKNOWN
+
+
+def check(call: Call, row: JaxFunction) -> None:
+    """Report a tracer that the function cannot take."""
+    if call.frame.run.context.trace is not None:
+        _check_concrete(call, row)
+        check_dtype(call, row)
+        if row.dynamic:
+            _check_dynamic(call, row)
+
+
+def describe(call: Call, row: JaxFunction) -> tuple[str | None, Shape]:
+    """The dtype and the shape of a function's result."""
+    name = call.word
+    return _dtype(call, row, name), None if row.result == "tuple" else _shape(call, row, name)
+
+
+def result(call: Call, row: JaxFunction) -> Value:
+    """What a function returns, given that it does not raise."""
+    kind = row.result
+    if not kind and not any(_argument(call, row, flag) for flag in row.result_flags):
+        kind = row.usual_result
+    if kind not in ("array", "tuple"):
+        return UNKNOWN
+    name = call.word
+    operands = call.values
+    first = operands[0] if operands else NONE
+    # A no-op can return a concrete JAX array as it is, though it stages anything else.
+    may_pass = isinstance(first, (Unknown, Union)) or (isinstance(first, Array) and not first.numpy)
+    stages = row.stages or (row.stages_host and not may_pass)
+    if not stages and call.frame.run.context.staging and not any(map(first_tracer, operands)):
+        keeps = (
+            isinstance(first, Array)
+            and not first.numpy
+            and name == "asarray"
+            and len(operands) == 1
+        )
+        return first if keeps else UNKNOWN
+    staging = call.frame.run.context.staging
+    if row.shape_only and isinstance(first, Tracer) and (first.trace.finished or not staging):
+        operands = operands[1:]
+    elif not staging and name in _EACH_BY_ITSELF and len(call.args) > 1 and not call.open:
+        parts = [
+            derive(call.frame, call.node, call.name, [v], shapes.dtype_of(v)) for v in call.args
+        ]
+        return call.frame.seq("list", parts)
+    value = derive(
+        call.frame,
+        call.node,
+        call.name,
+        operands,
+        *describe(call, row),
+        differentiable=row.differentiable and _has_a_slope(call, row),
+    )
+    return value if kind == "array" else Seq("tuple", [], value)
+
+
+def _has_a_slope(call: Call, row: JaxFunction) -> bool:
+    """Whether more is differentiated than a parameter that only chooses among the others."""
+    chooser = _CHOOSERS.get(call.word)
+    return chooser is None or any(
+        first_tracer(value, DIFFERENTIATED)
+        for name, _, value in _arguments(call, row)
+        if name != chooser
+    )
+
+
+@model("jax.numpy.where")
+def _where(call: Call) -> Value:
+    if len(call.args) > 1 or "x" in call.kwargs or call.open:
+        arms = [call.arg(1, "x"), call.arg(2, "y")]
+        dtype, shape = shapes.promoted(arms), shapes.broadcast([call.arg(0, "condition"), *arms])
+        has_slope = call.open or any(first_tracer(arm, DIFFERENTIATED) for arm in arms)
+        return derive(
+            call.frame, call.node, call.name, call.values, dtype, shape, differentiable=has_slope
+        )
+    row = jax_function("jax.numpy.nonzero", call.frame.run.jax_version)
+    if row is None:
+        return UNKNOWN
+    check(call, row)
+    return result(call, row)
+
+
+@model(*under("jax.numpy", SCALAR_TYPES))
+def _scalar_type(call: Call) -> Value:
+    dtype = shapes.named_dtype(Const(call.word))
+    first = call.arg(0)
+    if isinstance(first, (Array, Unknown)) and call.frame.run.context.staging:
+        return UNKNOWN
+    shape = shapes.shape_of(first)
+    return derive(
+        call.frame, call.node, call.name, call.args, dtype, shape, differentiable=dtype == "float"
+    )
+
+
+@model(
+    *(f"{module}.{name}" for module in ("jax.numpy", "numpy") for name in ("shape", "ndim", "size"))
+)
+def _measure(call: Call) -> Value:
+    value, name = call.arg(0), call.word
+    array = (
+        value if isinstance(value, (Tracer, Array)) else Array(True, None, shapes.shape_of(value))
+    )
+    if isinstance(value, Unknown) or len(call.values) > 1:
+        return Seq("tuple", [], INT) if name == "shape" else INT
+    return operations.attribute(call.frame, call.node, array, name)
+
+
+@model("jax.Array.item", "jax.Array.tolist", "jax.Array.tobytes")
+def _to_python(call: Call) -> Value:
+    value = call.arg(0)
+    item = call.name.endswith("item")
+    if isinstance(value, Tracer) and value.opaque and first_tracer(Seq("tuple", call.values[1:])):
+        # An array's method takes no such argument, so this is another's of the same name.
+        return unknown_from(call.values)
+    if isinstance(value, Tracer) and (value.kinds & ABSTRACT or not item):
+        call.frame.need(
+            call.node, value, Use.SCALAR, call.operand(0), CONCRETIZATION_ERROR, call.name
+        )
+    return NUMBER if item else UNKNOWN
+
+
+@model("jax.Array.block_until_ready")
+def _block(call: Call) -> Value:
+    value = call.arg(0)
+    if isinstance(value, Tracer):
+        call.frame.need(call.node, value, Use.SCALAR, call.operand(0), "AttributeError", call.name)
+    return value
+
+
+@model("jax.devices", "jax.local_devices")
+def _devices(call: Call) -> Value:
+    return call.frame.seq("list", [], Host("Device"))
+
+
+@family("jax.nn.initializers")
+def _initializer(call: Call) -> Value:
+    def initialise(inner: Call) -> Value:
+        tracer = first_tracer(inner.arg(1, "shape"), ABSTRACT)
+        if tracer is not None:
+            operand = inner.operand(1, "shape")
+            inner.frame.need(
+                inner.node, tracer, Use.SHAPE, operand, "TypeError", call.name, "shape"
+            )
+        return derive(inner.frame, inner.node, call.name, inner.values, "float")
+
+    return initialise(call) if call.name.endswith(("zeros", "ones")) else Native(initialise)
+
+
+def _arguments(call: Call, row: JaxFunction) -> Iterator[tuple[str, int | None, Value]]:
+    """Each argument, with its parameter's name and its position."""
+    names = row.parameters
+    variadic = names.index("*args") if "*args" in names else None
+    for position, value in enumerate(call.args):
+        if variadic is not None and position >= variadic:
+            yield "*args", position, value
+        elif position < len(names):
+            yield names[position], position, value
+    if call.rest is not None and variadic is not None:
+        yield "*args", None, call.rest
+    for name, value in call.kwargs.items():
+        yield name, None, value
+
+
+def _argument(call: Call, row: JaxFunction, name: str) -> Value | None:
+    value = call.get(row.parameters.index(name) if name in row.parameters else None, name)
+    return None if is_none(value) else value
+
+
+def _check_concrete(call: Call, row: JaxFunction) -> None:
+    for name, position, value in _arguments(call, row):
+        if not isinstance(value, (Tracer, Seq, Union)):
+            continue
+        raises = row.concrete.get(name) or (CONCRETIZATION_ERROR if name == "axis" else None)
+        if raises is None and isinstance(value, Tracer) and _is_count(value, name):
+            raises = row.concrete_scalar.get(name)
+        tracer = first_tracer(value, ABSTRACT) if raises else None
+        if raises and tracer is not None:
+            # What the analysis cannot see may be None, which is not traced.
+            tracer = as_array(tracer) if name in ("axis", "axes") else tracer
+            operand = _narrowest(call.operand(position, name), value, tracer)
+            call.frame.need(call.node, tracer, Use.SHAPE, operand, raises, call.name, name)
+            return
+
+
+def check_dtype(call: Call, row: JaxFunction) -> None:
+    """An unknown argument that serves as a dtype is one, and so cannot be traced."""
+    for name, position, value in _arguments(call, row):
+        if (
+            name in _DTYPE_PARAMETERS
+            and isinstance(value, Tracer)
+            and value.opaque
+            and any(origin.tracer is value and origin.whole for origin in value.sources)
+        ):
+            operand = call.operand(position, name)
+            call.frame.need(
+                call.node, as_array(value), Use.SHAPE, operand, "TypeError", call.name, name
+            )
+
+
+def _is_count(tracer: Tracer, parameter: str) -> bool:
+    """Whether a tracer is a scalar. Integers given as `bins` are a count, and not edges."""
+    return tracer.shape == () or (
+        tracer.shape is None and (parameter, tracer.dtype) == ("bins", "int")
+    )
+
+
+def _narrowest(operand: ast.expr | None, value: Value, tracer: Tracer) -> ast.expr | None:
+    """The element of a written tuple that holds the tracer."""
+    written, items = getattr(operand, "elts", []), value.items if isinstance(value, Seq) else []
+    if len(written) == len(items) and tracer in items:
+        operand = written[items.index(tracer)]
+    return operand
+
+
+def _check_dynamic(call: Call, row: JaxFunction) -> None:
+    if any(name and _argument(call, row, name) for name in (row.size, row.lifted_by)):
+        return
+    for name, position, value in _arguments(call, row):
+        if name not in row.dynamic:
+            continue
+        tracer = first_tracer(value, ABSTRACT)
+        if tracer is None and row.dynamic_on_numpy and isinstance(value, Array) and value.numpy:
+            tracer = first_tracer(derive(call.frame, call.node, call.name, [value]), ABSTRACT)
+        if tracer is not None:
+            event = DynamicShape(
+                tracer, call.operand(position, name), row.dynamic_raises, call.name, row.size
+            )
+            call.frame.emit(call.node, event, tracer)
+            return
+
+
+def _dtype(call: Call, row: JaxFunction, name: str) -> str | None:
+    given = _argument(call, row, "dtype")
+    if given is not None or name in ("astype", "convert_element_type", "view"):
+        return shapes.named_dtype(given or call.get(1))
+    if name in ("array", "asarray", "full", "arange"):
+        return shapes.created_dtype(name, call)
+    if row.dtype in ("bool", "int", "float"):
+        return row.dtype
+    if row.shape != "broadcast" and _DATA_PARAMETERS.isdisjoint(row.parameters[:1]):
+        return None
+    if row.shape == "broadcast":
+        operands = call.values
+    else:
+        others = (_argument(call, row, parameter) for parameter in row.promoting)
+        operands = [call.arg(0, row.parameters[0]), *filter(None, others)]
+    dtype = None if "preferred_element_type" in call.kwargs else shapes.promoted(operands)
+    if row.dtype == "same":
+        return dtype
+    return "float" if row.dtype == "numeric" and dtype == "float" else None
+
+
+def _shape(call: Call, row: JaxFunction, name: str) -> Shape:
+    if call.open:
+        return None
+    if row.shape == "broadcast":
+        return shapes.broadcast(call.args) if call.args else None
+    if row.shape == "reduce":
+        axis, keepdims = _argument(call, row, "axis"), _argument(call, row, "keepdims")
+        return shapes.reduced(shapes.shape_of(call.get(0)), axis, keepdims)
+    return shapes.created(name, call)
+
+
+@model("jax.numpy.issubdtype", "numpy.issubdtype")
+def _is_subtype(call: Call) -> Value:
+    dtype, family = call.arg(0), call.arg(1)
+    name = last_word(family)
+    kinds = _DTYPE_FAMILIES.get(name)
+    if kinds is None or not isinstance(dtype, DType) or dtype.kind is None:
+        return BOOL
+    return Const(dtype.kind in kinds)

@@ -1,0 +1,1 @@
+"""The libraries that are built on JAX. A file registers all that jaxlint knows of one."""

@@ -1,0 +1,1 @@
+"""Flax: `linen`, `nnx`, `struct` and `TrainState`."""

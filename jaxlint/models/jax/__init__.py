@@ -1,0 +1,1 @@
+"""JAX's own transforms, control flow, pytree functions and extension points."""

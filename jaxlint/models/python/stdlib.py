@@ -1,0 +1,85 @@
+"""Which standard modules are modelled, and the small models of types, copies and records."""
+
+from __future__ import annotations
+
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import NO_KEY, key_of
+from jaxlint.models.registry import ALIASES, PLAIN_RECORDS, made, model, words
+from jaxlint.values import UNKNOWN, Dict, Instance, Seq, Value
+
+MODULES = words(
+    "abc collections contextlib copy dataclasses enum functools inspect itertools math numbers"
+    " operator os time types typing"
+)
+
+ALIASES["typing_extensions"] = "typing"
+
+
+@model("typing.cast")
+def _cast(call: Call) -> Value:
+    return call.arg(1)
+
+
+@model("typing.NewType")
+def _new_type(call: Call) -> Value:
+    return call.arg(1)
+
+
+@model("copy.copy", "builtins.list.copy", "builtins.dict.copy")
+def copied(call: Call) -> Value:
+    value = call.arg(0)
+    if isinstance(value, Seq):
+        return call.frame.seq(value.type, list(value.items), value.rest)
+    if isinstance(value, Dict):
+        return call.frame.dict(dict(value.entries), value.rest)
+    if isinstance(value, Instance):
+        twin = Instance(value.cls, dict(value.fields), call.frame.run.clock)
+        twin.fallback = value.fallback
+        return twin
+    return value
+
+
+@model("copy.deepcopy")
+def _deep_copy(call: Call) -> Value:
+    twins: dict[Value, Value] = {}
+
+    def copy(value: Value) -> Value:
+        if value in twins or not isinstance(value, (Seq, Dict, Instance)):
+            return twins.get(value, value)
+        if isinstance(value, Instance) and key_of(value) is not NO_KEY:
+            return value
+        twin = twins[value] = copied(call.plain(value))
+        if isinstance(twin, Instance):
+            twin.fields = {name: copy(field) for name, field in twin.fields.items()}
+        elif isinstance(twin, Dict):
+            twin.entries = {key: copy(entry) for key, entry in twin.entries.items()}
+        elif isinstance(twin, Seq):
+            twin.items = [copy(item) for item in twin.items]
+        if isinstance(twin, (Seq, Dict)):
+            twin.rest = twin.rest and copy(twin.rest)
+        return twin
+
+    return copy(call.arg(0))
+
+
+@model("collections.defaultdict")
+def _default_dict(call: Call) -> Value:
+    return call.frame.dict({}, UNKNOWN)
+
+
+@model("types.SimpleNamespace", "argparse.Namespace")
+def _namespace(call: Call) -> Value:
+    return made(call, call.name, **call.kwargs)
+
+
+@model("argparse.ArgumentParser")
+def _parser(call: Call) -> Value:
+    return made(call, call.name)
+
+
+@model("argparse.ArgumentParser.parse_args")
+def _parse_arguments(call: Call) -> Value:
+    return made(call, "argparse.Namespace")
+
+
+PLAIN_RECORDS.update(("types.SimpleNamespace", "argparse.Namespace"))

@@ -1,0 +1,231 @@
+"""Stand-ins for values that only an annotation describes."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.lattice import is_none, join_all
+from jaxlint.engine.core.state import Context, Run
+from jaxlint.engine.semantics import calls, objects
+from jaxlint.models.python.records import fields_of
+from jaxlint.models.registry import NODES
+from jaxlint.project.files.reading import SourceError, parse
+from jaxlint.values import (
+    BOOL,
+    FLOAT,
+    INT,
+    STR,
+    UNKNOWN,
+    Alias,
+    Array,
+    Class,
+    Const,
+    Dict,
+    External,
+    Function,
+    Host,
+    Instance,
+    Scope,
+    Seq,
+    Union,
+    Value,
+)
+
+CALLABLE = Host("callable")
+_SCALARS = {"bool": BOOL, "int": INT, "float": FLOAT, "str": STR, "Callable": CALLABLE}
+_SEQUENCES = {
+    "list": "list",
+    "List": "list",
+    "Sequence": "tuple",
+    "tuple": "tuple",
+    "Tuple": "tuple",
+}
+_MAPPINGS = frozenset({"dict", "Dict", "Mapping"})
+_WRAPPERS = frozenset({"Annotated", "Final", "Static"})
+_ARRAYS = frozenset(
+    {"jax.Array", "chex.Array", "chex.ArrayDevice", "chex.PRNGKey", "jax.typing.ArrayLike"}
+)
+# The steps that the `__init__` of a stand-in may take.
+_INIT_BUDGET = 600
+
+
+def annotated(run: Run, scope: Scope, annotation: ast.expr | None) -> Value:
+    return (
+        UNKNOWN
+        if annotation is None
+        else _stand_in(run, scope, evaluate(run, scope, annotation), 0)
+    )
+
+
+def evaluate(run: Run, scope: Scope, annotation: ast.expr) -> Value:
+    """The type that an annotation names."""
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        try:
+            body = parse(scope.module.path, annotation.value.strip()).body
+        except SourceError:
+            return UNKNOWN
+        if len(body) != 1 or not isinstance(body[0], ast.Expr):
+            return UNKNOWN
+        annotation = body[0].value
+    before, run.context = run.context, Context()
+    run.muted += 1
+    try:
+        return Frame(run, scope).eval(annotation)
+    finally:
+        run.muted -= 1
+        run.context = before
+
+
+def is_static(kind: Value) -> bool:
+    """Whether a type is jaxlint's `Static[...]`, alone or beside None."""
+    if not isinstance(kind, Alias) or not isinstance(kind.origin, External):
+        return False
+    if kind.origin.name in ("typing.Union", "typing.Optional"):
+        return any(is_static(option) for option in kind.args)
+    return kind.origin.name == "jaxlint.Static"
+
+
+class _SyntheticInstances(dict[Class, Instance]):
+    pass
+
+
+def synthetic_instance(run: Run, cls: Class) -> Instance:
+    """An instance whose fields are known only by their annotations and by `__init__`."""
+    instances = run.notes(_SyntheticInstances)
+    if cls not in instances:
+        instance = instances[cls] = Instance(cls, {}, cls.born)
+        built: list[dict[str, Value]] = []
+
+        def field(name: str) -> Value | None:
+            declared = _declared(run, cls, name)
+            if declared is not None or objects.class_attribute(Frame(run, cls.scope), cls, name):
+                return declared
+            if not built:
+                built.append({})
+                built[0] = _initialised(run, cls, instance)
+            return built[0].get(name)
+
+        instance.fallback = field
+    return instances[cls]
+
+
+def _declared(run: Run, cls: Class, name: str) -> Value | None:
+    field = fields_of(cls).get(name)
+    if field is not None:
+        return annotated(run, field.scope, field.annotation)
+    for base in cls.mro:
+        if isinstance(base, Class):
+            if isinstance(base.attributes.get(name), (Const, Seq, Dict)):
+                # A subclass or an instance may well set another value.
+                return UNKNOWN
+            for node in base.node.body:
+                if isinstance(node, ast.AnnAssign) and getattr(node.target, "id", "") == name:
+                    return annotated(run, base.scope, node.annotation)
+    return None
+
+
+def _initialised(run: Run, cls: Class, like: Instance) -> dict[str, Value]:
+    """The fields that `__init__` sets, less what other methods or arguments might change."""
+    frame = Frame(run, cls.scope)
+    initialiser = objects.class_attribute(frame, cls, "__init__")
+    if not isinstance(initialiser, Function):
+        return {}
+    written = initialiser.node.args
+    args = [
+        annotated(run, initialiser.scope, p.annotation)
+        for p in (*written.posonlyargs, *written.args)
+    ]
+    kwargs = {p.arg: annotated(run, initialiser.scope, p.annotation) for p in written.kwonlyargs}
+    blank = Instance(cls, {}, like.born)
+    blank.fallback = lambda name: _declared(run, cls, name)
+    with run.muted_evaluation(like.born, _INIT_BUDGET):
+        calls.call(initialiser, Call(frame, initialiser.node, [blank, *args[1:]], kwargs))
+    return {name: _settled(value) for name, value in blank.fields.items()}
+
+
+def _settled(value: Value) -> Value:
+    if isinstance(value, Const):
+        return _SCALARS.get(type(value.value).__name__, UNKNOWN)
+    if isinstance(value, Seq) and value.type != "tuple" and not value.items:
+        return Seq(value.type, [], value.rest or UNKNOWN, value.born)
+    return Dict({}, UNKNOWN, value.born) if isinstance(value, Dict) and not value.entries else value
+
+
+def _stand_in(run: Run, scope: Scope, kind: Value, depth: int) -> Value:
+    if depth > 4:
+        return UNKNOWN
+    if isinstance(kind, Const) and isinstance(kind.value, str):
+        return _stand_in(run, scope, evaluate(run, scope, ast.Constant(kind.value)), depth + 1)
+    origin, args = (kind.origin, kind.args) if isinstance(kind, Alias) else (kind, [])
+    if isinstance(origin, Class):
+        if origin.traits.members is not None:
+            return INT if origin.traits.integral else synthetic_instance(run, origin)
+        abstract = any(
+            isinstance(b, External) and b.name in ("typing.Protocol", "typing.TypedDict")
+            for b in origin.mro
+        )
+        return UNKNOWN if abstract else synthetic_instance(run, origin)
+    if not isinstance(origin, External):
+        return UNKNOWN
+    package, name = origin.name.partition(".")[0], origin.name.rpartition(".")[2]
+    if origin.name in _ARRAYS:
+        return Array(False, guessed=True)
+    if package == "jaxtyping":
+        return _jaxtyping(name, args)
+    if origin.name in NODES or origin.name == "jax.Ref":
+        instance = Instance(origin, {}, 0)
+        instance.fallback = lambda name: None
+        return instance
+    if package not in ("builtins", "typing", "collections", "jaxlint"):
+        return UNKNOWN
+    if name in _SCALARS:
+        return _SCALARS[name]
+    if name == "Literal":
+        return _widest(
+            [_SCALARS.get(type(getattr(v, "value", None)).__name__, UNKNOWN) for v in args]
+        )
+    parts = [_stand_in(run, scope, arg, depth + 1) for arg in args if not is_none(arg)]
+    if name in _WRAPPERS:
+        return parts[0] if parts else UNKNOWN
+    if name in ("Union", "Optional"):
+        return _widest(parts)
+    if name in _MAPPINGS:
+        return Dict({}, parts[1] if len(parts) == 2 else UNKNOWN)
+    if name in _SEQUENCES:
+        fixed = (
+            name.lower() == "tuple"
+            and len(args) > 1
+            and not any(isinstance(a, Const) for a in args)
+        )
+        rest = parts[0] if parts else UNKNOWN
+        sequence = Seq("tuple", parts) if fixed else Seq(_SEQUENCES[name], [], rest)
+        sequence.guessed = True
+        return sequence
+    return UNKNOWN
+
+
+def _widest(options: list[Value]) -> Value:
+    """One stand-in for a union: an array if it admits one and otherwise only numbers."""
+    arrays = [option for option in options if isinstance(option, Array)]
+    if arrays and all(isinstance(o, Array) or o in (BOOL, INT, FLOAT) for o in options):
+        return join_all(arrays)
+    merged = join_all(options)
+    return UNKNOWN if isinstance(merged, Union) else merged
+
+
+def _jaxtyping(name: str, args: list[Value]) -> Value:
+    if name in ("PyTree", "AbstractArray") or (
+        args and isinstance(args[0], External) and args[0].name.startswith("numpy")
+    ):
+        return UNKNOWN
+    dtype = (
+        "bool"
+        if name == "Bool"
+        else "int"
+        if "Int" in name
+        else "float"
+        if "Float" in name
+        else None
+    )
+    return Array(False, dtype, guessed=True)

@@ -1,0 +1,227 @@
+"""Takes the arguments of a call into a trace, and reports those that cannot enter."""
+
+from __future__ import annotations
+
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.lattice import constant, is_none
+from jaxlint.events import Argument, BadArgument, Refusal
+from jaxlint.models.arrays.shapes import dtype_of
+from jaxlint.models.python import type_hints
+from jaxlint.models.python.signatures import parameter
+from jaxlint.models.tracing import statics
+from jaxlint.models.tracing.lift_lower import lift
+from jaxlint.models.tracing.pytrees import Mapper
+from jaxlint.models.tracing.transform_spec import WHOLE, AssumedCall, Role, Transform
+from jaxlint.values import (
+    DIFFERENTIATED,
+    REPLICATED,
+    STAGED,
+    UNKNOWN,
+    UNSUPPLIED,
+    Array,
+    Class,
+    Confidence,
+    Dict,
+    Host,
+    Instance,
+    Seq,
+    Trace,
+    Tracer,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+
+class Entry:
+    """Takes the arguments of one call into its trace."""
+
+    def __init__(self, call: Call, trace: Trace, transform: Transform) -> None:
+        self._call = call
+        self._trace = trace
+        self._transform = transform
+
+    def take(self, argument: Argument, role: Role) -> Value:
+        frame, wrap = self._call.frame, self._trace.wrap
+        value = argument.value
+        if isinstance(value, Unknown) and wrap.target is not None:
+            written = parameter(wrap.target, argument.name)
+            guess = type_hints.annotated(
+                frame.run, wrap.target.scope, written.annotation if written else None
+            )
+            value = value if guess is UNKNOWN else guess
+        if role is Role.STATIC:
+            return self._static(argument, value)
+        if role is Role.PASS:
+            return UNKNOWN if value is UNSUPPLIED else value
+        if role is Role.HIDE:
+            return value if isinstance(value, Tracer) else UNKNOWN
+        if role is Role.UNSURE:
+            return self._traced(argument, value, Role.ARRAYS, None, True)
+        axes = self._transform.axes(wrap, argument.position) if self._transform.axes else None
+        return (
+            self._mapped(argument, value, role, axes)
+            if axes
+            else self._traced(argument, value, role, None, False)
+        )
+
+    def _static(self, argument: Argument, value: Value) -> Value:
+        found = statics.unhashable(self._call.frame, value)
+        if found is None:
+            return UNKNOWN if value is UNSUPPLIED else value
+        culprit, path = found
+        sure = Confidence.OBSERVED
+        if isinstance(culprit, Tracer):
+            # What is taken for an array may be a pytree with nothing but static content.
+            sure = (
+                Confidence.MAYBE
+                if culprit.opaque and any(o.passed is not UNSUPPLIED for o in culprit.sources)
+                else culprit.confidence
+            )
+        elif value is not argument.value or getattr(culprit, "guessed", False) or _is_guess(value):
+            if argument.name == "self" and culprit is value:
+                sure = Confidence.ASSUMED
+            elif isinstance(culprit, (Seq, Dict)) or path:
+                sure = Confidence.GUARDED
+            else:
+                sure = Confidence.LATENT
+        self._refuse(argument, Refusal.UNHASHABLE, culprit, "ValueError", path, sure)
+        return UNKNOWN if isinstance(value, (Tracer, Array)) else value
+
+    def _mapped(self, argument: Argument, value: Value, role: Role, axes: Value) -> Value:
+        frame = self._call.frame
+        if is_none(axes):
+            return UNKNOWN if value is UNSUPPLIED else value
+        if axes is WHOLE:
+            return self._traced(argument, value, role, None, False, REPLICATED)
+        if isinstance(axis := constant(axes), int):
+            return self._traced(argument, value, role, axis, False)
+        if (
+            isinstance(axes, Seq)
+            and isinstance(value, Seq)
+            and len(axes.items) == len(value.items) > 0
+        ):
+            return frame.seq(
+                value.type,
+                [
+                    self._mapped(argument, v, role, a)
+                    for v, a in zip(value.items, axes.items, strict=True)
+                ],
+            )
+        if (
+            isinstance(axes, Dict)
+            and isinstance(value, Dict)
+            and axes.entries.keys() == value.entries.keys()
+        ):
+            return frame.dict(
+                {
+                    k: self._mapped(argument, v, role, axes.entries[k])
+                    for k, v in value.entries.items()
+                },
+                value.rest and UNKNOWN,
+            )
+        return UNKNOWN
+
+    def _traced(
+        self,
+        argument: Argument,
+        value: Value,
+        role: Role,
+        axis: int | None,
+        unsure: bool,
+        kind: int = 0,
+    ) -> Value:
+        frame, node = self._call.frame, self._call.node
+        refused, selects = False, self._transform.selects
+
+        def leaf(given: Value, path: str) -> Value:
+            nonlocal refused
+            if isinstance(given, Tracer) and given.trace.finished:
+                frame.use_leaked(node, given)
+            if selects is not None:
+                selected = selects(self._trace.wrap, argument.position, mapper.owners)
+                if not selected:
+                    return UNKNOWN if selected is None else given
+            if role is Role.ARRAYS and not isinstance(given, (Tracer, Array)):
+                return UNKNOWN if unsure or given is UNSUPPLIED else given
+            if self._trace.kind == DIFFERENTIATED and dtype_of(given) in ("int", "bool"):
+                # It has no derivative, and so gets no tracer.
+                return given
+            whole = not path and (
+                value is argument.value or not isinstance(value, (Seq, Dict, Instance))
+            )
+            tracer = lift(self._trace, argument.name, given, whole, axis)
+            if tracer is not None:
+                if kind:
+                    tracer.kinds = (
+                        kind
+                        | getattr(given, "kinds", 0)
+                        | (STAGED if frame.run.context.staging else 0)
+                    )
+                origin = next(iter(tracer.sources))
+                origin.passed = argument.value if whole else given
+                return tracer
+            if self._transform.strict and not refused:
+                refused = True
+                self._refuse(
+                    argument,
+                    Refusal.NOT_AN_ARRAY,
+                    given,
+                    "TypeError",
+                    path,
+                    _sureness(self._trace.wrap, argument, value, given),
+                )
+            return given
+
+        mapper = Mapper(frame, node, leaf)
+        return mapper.map(value)
+
+    def _refuse(
+        self,
+        argument: Argument,
+        refusal: Refusal,
+        culprit: Value,
+        raises: str,
+        path: str,
+        sure: Confidence,
+    ) -> None:
+        wrap = self._trace.wrap
+        event = BadArgument(wrap, argument, refusal, culprit, raises, path)
+        event.confidence = sure
+        frame, node = self._call.frame, self._call.node
+        if isinstance(self._call, AssumedCall) and wrap.target is not None:
+            frame, node = (
+                Frame(frame.run, wrap.target.scope),
+                parameter(wrap.target, argument.name) or wrap.target.node,
+            )
+        frame.emit(node, event, culprit if isinstance(culprit, Tracer) else None)
+
+
+def _is_guess(value: Value) -> bool:
+    return isinstance(value, Instance) and value.fallback is not None
+
+
+def _sureness(wrap: Wrap, argument: Argument, value: Value, culprit: Value) -> Confidence:
+    """How sure it is that a leaf which is no array really crosses."""
+    if isinstance(culprit, Instance) and culprit.fallback is not None:
+        # A subclass may be a pytree, or another module may register the class.
+        cls = culprit.cls
+        extensible = (
+            not isinstance(cls, Class)
+            or cls.traits.subclasses
+            or cls.inherited(lambda traits: traits.abstract)
+        )
+        if extensible or culprit is not value:
+            return Confidence.GUARDED
+        return Confidence.ASSUMED if argument.name == "self" else Confidence.LATENT
+    if culprit is not value and (_is_guess(value) or value is not argument.value):
+        return Confidence.GUARDED
+    if culprit is type_hints.CALLABLE:
+        # Those who call a private function know to wrap what they pass in a pytree.
+        return (
+            Confidence.GUARDED if wrap.target and wrap.target.name[0] == "_" else Confidence.LATENT
+        )
+    if isinstance(culprit, Host) and isinstance(argument.value, Unknown):
+        # Only its annotation says what it is.
+        return Confidence.LATENT
+    return Confidence.OBSERVED

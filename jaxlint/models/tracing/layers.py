@@ -1,0 +1,61 @@
+"""What the stock layers of the neural-network libraries have in common."""
+
+from __future__ import annotations
+
+from jaxlint.engine.core.exceptions import BOOL_ERROR
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import first_tracer, is_none, tracers_in
+from jaxlint.engine.semantics import calls
+from jaxlint.engine.semantics.conditions import as_array
+from jaxlint.engine.semantics.items import iterate
+from jaxlint.events import Use
+from jaxlint.models.arrays.operations import derive
+from jaxlint.values import ABSTRACT, UNKNOWN, Instance, Tracer, Value
+
+
+def forward(call: Call) -> Value:
+    """A layer's output: one array, from its inputs and its weights."""
+    weights = list(tracers_in(call.arg(0), objects=True))[:1]
+    return derive(
+        call.frame,
+        call.node,
+        call.name.removesuffix(".__call__"),
+        [*call.args, *weights, UNKNOWN],
+        "float",
+    )
+
+
+def require_flag(call: Call, layer: Instance, name: str, position: int | None) -> bool:
+    """Report a traced option that the layer branches on, whether the call or the layer holds it."""
+    given = call.get(position, name)
+    value = layer.fields.get(name) if given is None or is_none(given) else given
+    if not isinstance(value, Tracer) or not value.kinds & ABSTRACT:
+        return False
+    operand = call.operand(position, name) if value is given else None
+    callee = call.name.removesuffix(".__call__")
+    call.frame.need(call.node, as_array(value), Use.BRANCH, operand, BOOL_ERROR, callee, name)
+    return True
+
+
+def check_sizes(call: Call, layer: Instance, names: tuple[str, ...]) -> None:
+    for name in names:
+        tracer = first_tracer(layer.fields.get(name, UNKNOWN), ABSTRACT)
+        if tracer is not None:
+            callee = call.name.removesuffix(".__call__")
+            call.frame.need(call.node, tracer, Use.SHAPE, None, "TypeError", callee, name)
+            return
+
+
+def run_in_order(call: Call, layers: Value) -> Value:
+    """A `Sequential`."""
+    steps = iterate(call.frame, call.node, layers)
+    value = call.arg(1)
+    for step in steps.members:
+        value = calls.call(step, call.plain(value))
+    return value
+
+
+def step_of(call: Call, optimiser: Value) -> Value:
+    """Call an Optax optimiser's `update`."""
+    update = optimiser.fields.get("update") if isinstance(optimiser, Instance) else None
+    return UNKNOWN if update is None else calls.call(update, call)

@@ -1,0 +1,226 @@
+"""What all transforms share: wrapping a function, and taking a call's arguments into a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.memo import remembered
+from jaxlint.engine.core.state import Context
+from jaxlint.engine.semantics import calls, parameters
+from jaxlint.events import Argument, Crossed
+from jaxlint.models.python.signatures import free_names, underlying
+from jaxlint.models.tracing import recompilation
+from jaxlint.models.tracing.arguments import Entry
+from jaxlint.models.tracing.lift_lower import check_result, lower
+from jaxlint.models.tracing.pytrees import map_tree
+from jaxlint.models.tracing.transform_spec import TRANSFORMS, AssumedCall, Role, Roles
+from jaxlint.values import (
+    STAGED,
+    UNKNOWN,
+    Confidence,
+    Dict,
+    Function,
+    Instance,
+    Native,
+    Partial,
+    Seq,
+    Trace,
+    Value,
+    Wrap,
+)
+
+
+def make_wrap(call: Call, transform: str, inner: Value, options: dict[str, Value]) -> Wrap:
+    frame = call.frame
+    function, _, _ = underlying(inner)
+    names = free_names(inner)
+    if names is None:
+        options = {**options, "unknown signature": UNKNOWN}
+    target = function if isinstance(function, Function) else None
+    wrap = Wrap(transform, frame.site(call.node), inner, options, target, names or [])
+    # A transform that does not trace by itself leaves the one inside it to be analysed.
+    consumed = inner if getattr(TRANSFORMS.get(transform), "traces_alone", True) else None
+    while isinstance(consumed, Partial):
+        consumed = consumed.function
+    if isinstance(consumed, Wrap):
+        # It is called whenever the new one is, with arguments that the new one has seen to.
+        consumed.calls += 1
+    if not frame.run.muted:
+        frame.run.wraps.append((wrap, frame.run.context))
+    return wrap
+
+
+def wrapper(*positional: str) -> Callable[[Call], Value]:
+    """The model of a transform that is called on a function, or on options and then a function."""
+
+    def apply(call: Call, transform: str = "") -> Value:
+        transform = transform or call.name
+        options = dict(zip(positional, call.args[1:], strict=False)) | call.kwargs
+        if call.open:
+            options["**"] = UNKNOWN
+        function = call.args[0] if call.args else options.pop("fun", None) or options.pop("f", None)
+        if function is not None:
+            return make_wrap(call, transform, function, options)
+        if call.rest is not None:
+            return UNKNOWN
+
+        def later(late: Call) -> Value:
+            whole = Call(late.frame, late.node, late.args[:1], call.kwargs | late.kwargs)
+            whole.more = call.more
+            return apply(whole, transform) if late.args else UNKNOWN
+
+        return Native(later)
+
+    return apply
+
+
+def call_wrap(wrap: Wrap, call: Call) -> Value:
+    transform = TRANSFORMS[wrap.transform]
+    run = call.frame.run
+    if not isinstance(call, AssumedCall) and not _is_doubtful(wrap, run.context):
+        wrap.calls += 1
+    if transform.call is not None:
+        return transform.call(wrap, call)
+    if (
+        run.context.trace is not None
+        and wrap.target is not None
+        and wrap.target.scope.parent is None
+        and wrap.inner is wrap.target
+    ):
+        return remembered(call, wrap, lambda: cross(wrap, call))
+    return cross(wrap, call)
+
+
+def _is_doubtful(wrap: Wrap, context: Context) -> bool:
+    """Whether a top-level jitted function is called behind undecided tests in another's trace."""
+    top_level = wrap.target is not None and wrap.target.scope.parent is None
+    conditional = context.trace is not None and context.undecided > 0
+    return top_level and conditional and TRANSFORMS[wrap.transform].compiles
+
+
+def trace_body(call: Call, function: Value, *args: Value, transform: str = "") -> Value:
+    """Trace a function that is handed to the transform being called, as a `scan` body is."""
+    wrap = make_wrap(call, transform or call.name, function, {})
+    return call_wrap(wrap, Call(call.frame, call.node, list(args)))
+
+
+def wrap_attribute(wrap: Wrap, name: str) -> Value:
+    if name in ("lower", "trace", "eval_shape"):
+        return Native(lambda call: _lowered(wrap, call))
+    return wrap.inner if name == "__wrapped__" else UNKNOWN
+
+
+def by_shape(call: Call) -> Call:
+    """A call that traces and does not run, for which any `shape` and `dtype` make an array."""
+
+    def leaf(value: Value, path: str) -> Value:
+        described = isinstance(value, Instance) and {"shape", "dtype"} <= value.fields.keys()
+        return UNKNOWN if described else value
+
+    def tree(value: Value) -> Value:
+        plain = not isinstance(value, (Seq, Dict))
+        return leaf(value, "") if plain else map_tree(call.frame, call.node, value, leaf)
+
+    kwargs = {name: tree(value) for name, value in call.kwargs.items()}
+    return type(call)(call.frame, call.node, [*map(tree, call.args)], kwargs, call.rest, call.more)
+
+
+def _lowered(wrap: Wrap, call: Call) -> Value:
+    run = call.frame.run
+    before, run.context = run.context, run.context._replace(jit_disabled=False)
+    call_wrap(wrap, by_shape(call))
+    run.context = before
+    return UNKNOWN
+
+
+def cross(wrap: Wrap, call: Call, sure: Confidence = Confidence.OBSERVED) -> Value:
+    """Run a transformed function on a call's arguments, being so `sure` that it is traced."""
+    frame, run = call.frame, call.frame.run
+    transform = TRANSFORMS[wrap.transform]
+    outer = run.context
+    assumed = isinstance(call, AssumedCall)
+    roles = transform.roles(wrap)
+    call = _with_required(wrap, call)
+    arguments = _arguments(wrap, call, roles)
+    event = Crossed(wrap, [argument for argument, _ in arguments], assumed, call.open)
+    event.doubtful = _is_doubtful(wrap, outer)
+    frame.emit(call.node, event)
+    if transform.eager and outer.jit_disabled:
+        return calls.call(wrap.inner, call)
+    trace = Trace(wrap, transform.kind, outer.trace, run.tick(), len(run.stack))
+    inside = outer._replace(
+        trace=trace, staging=outer.staging or transform.kind == STAGED, repeated=False
+    )
+    if outer.trace is None and not assumed:
+        # Whatever it took to get here, JAX traces this call when it is made.
+        doubt = (
+            Confidence.MAYBE
+            if recompilation.is_off(run) and transform.eager
+            else Confidence.OBSERVED
+        )
+        inside = inside._replace(doubt=doubt, guards=frozenset(), undecided=0)
+    watch = (
+        recompilation.Watch(wrap, call, event.arguments)
+        if transform.compiles and not assumed
+        else None
+    )
+    run.context = inside._replace(doubt=min(inside.doubt, sure))
+    try:
+        entry = Entry(call, trace, transform)
+        values = [entry.take(argument, role) for argument, role in arguments]
+        count = sum(argument.position is not None for argument, _ in arguments)
+        kwargs = dict(zip(call.kwargs, values[count:], strict=True))
+        rest, more = call.rest and UNKNOWN, call.more and UNKNOWN
+        node = wrap.target.node if assumed and wrap.target else call.node
+        result = calls.call(wrap.inner, Call(frame, node, values[:count], kwargs, rest, more))
+        if transform.strict:
+            check_result(frame, call.node, wrap, result)
+    finally:
+        run.context = outer
+        trace.finished = True
+        if watch is not None:
+            watch.stop()
+    arrays_only = any(role is Role.ARRAYS for _, role in arguments)
+    result = lower(frame, call.node, trace, result, transform.axes is None, arrays_only)
+    return result if transform.finish is None else transform.finish(wrap, call, result)
+
+
+def _with_required(wrap: Wrap, call: Call) -> Call:
+    """Whatever is behind `**`, it fills the keyword-only parameters that must be filled."""
+    if call.more is None or wrap.target is None or wrap.inner is not wrap.target:
+        return call
+    written = wrap.target.node.args
+    optional = parameters.default_nodes(written)
+    required = {p.arg: call.more for p in written.kwonlyargs if p.arg not in optional}
+    return type(call)(
+        call.frame, call.node, call.args, required | call.kwargs, call.rest, call.more
+    )
+
+
+def _arguments(wrap: Wrap, call: Call, roles: Roles) -> list[tuple[Argument, Role]]:
+    args = call.args
+    if call.rest is not None and wrap.target is not None:
+        # Whatever is behind the star, it fills the parameters that must be filled.
+        optional = parameters.default_nodes(wrap.target.node.args)
+        unfilled = [
+            n for n in wrap.names[len(args) :] if n not in optional and n not in call.kwargs
+        ]
+        args = args + [call.rest] * len(unfilled)
+    given: list[tuple[int | None, str, Value]] = [
+        (
+            position,
+            wrap.names[position] if position < len(wrap.names) else f"argument {position + 1}",
+            value,
+        )
+        for position, value in enumerate(args)
+    ]
+    given += [(None, name, value) for name, value in call.kwargs.items()]
+    written = not isinstance(call, AssumedCall) and call.node is not wrap.site.node
+    found = []
+    for position, name, value in given:
+        role = roles(position, name, len(args))
+        node = call.operand(position, name) if written else None
+        traced = role in (Role.TRACE, Role.ARRAYS)
+        found.append((Argument(name, position, value, node, role is Role.STATIC, traced), role))
+    return found

@@ -1,0 +1,1 @@
+"""Draws conclusions from what runs showed: verdicts, the proof of fixes, and their findings."""
