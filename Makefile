@@ -5,7 +5,14 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # Without bytecode, each of the many processes that the tests start would compile jaxlint afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint clean
+# What the figures are measured on; see evaluation/README.md.
+SET ?= corpus
+LIST ?= libraries
+FAULTS ?= real
+CLONES ?= $(CURDIR)/.clones/{owner}+{name}
+EVALUATE := $(VENV)/bin/python evaluation
+
+.PHONY: demo test lint floors clones history planted alarms restore speed clean
 
 # Report, fix and verify a copy of the example program.
 demo: $(VENV)/.jax
@@ -19,6 +26,30 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict
 	$(VENV)/bin/lint-imports --no-logo
+
+floors: $(VENV)/.dev
+	$(EVALUATE)/floors.py
+
+score-parity: $(VENV)/.dev
+	$(EVALUATE)/parity.py evaluation/programs/$(SET)
+
+score-%: $(VENV)/.dev
+	$(EVALUATE)/score.py $* evaluation/programs/$(SET) $(ONLY)
+
+clones: $(VENV)/.dev
+	$(EVALUATE)/clone.py '$(CLONES)'
+
+alarms restore speed: $(VENV)/.dev $(if $(filter libraries,$(LIST)),,clones)
+	$(EVALUATE)/libraries.py $@ evaluation/projects/$(LIST).txt '$(CLONES)'
+
+history: clones
+	$(EVALUATE)/history.py evaluation/projects/$(FAULTS)-fixes.tsv '$(CLONES)'
+
+planted: clones
+	$(EVALUATE)/plant.py evaluation/projects/probes '$(CLONES)' $(ONLY)
+
+benchmark-%: $(VENV)/.dev
+	$(VENV)/bin/python benchmarks/$*.py $(ARGS)
 
 clean:
 	rm -rf $(VENV) $(VENV)-old
