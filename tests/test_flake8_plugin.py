@@ -1,0 +1,58 @@
+"""The plugin, through flake8 itself."""
+
+import sys
+
+from support.samples import CALLER, FLAG, GOOD_HELPER, HELPER
+
+
+def flake8(folder, *arguments, **options):
+    done = folder.run("flake8", "--isolated", *arguments, **options)
+    assert done.err == ""
+    return [" ".join(line.removeprefix("./").split()[:2]) for line in done.out.splitlines()]
+
+
+def test_findings_cross_modules_and_survive_jobs(folder):
+    folder.write({"a.py": FLAG, "main.py": CALLER, "helper.py": HELPER, "z.py": "def f(:\n"})
+    wanted = ["a.py:7:8: JAX201", "main.py:9:12: JAX101", "z.py:1:8: E999"]
+    assert flake8(folder, "--jobs=1") == flake8(folder, "--jobs=2") == wanted
+    assert flake8(folder, "--select=JAX1") == wanted[1:2]
+    assert folder.run("flake8", "main.py").out.endswith(" (at helper.py:5:12)\n")
+
+
+def test_standard_input_is_analysed_instead_of_the_disk(folder):
+    folder.write({"main.py": "", "helper.py": HELPER})
+    assert flake8(folder, "-", stdin=FLAG) == ["stdin:7:8: JAX201"]
+    named = flake8(folder, "--stdin-display-name=main.py", "-", stdin=CALLER)
+    assert named == ["main.py:9:12: JAX101"]
+
+
+def test_noqa_settings_and_the_baseline_hold(folder):
+    def project(name, table="", caller=CALLER, helper=HELPER):
+        files = {
+            "main.py": caller,
+            "helper.py": helper,
+            "pyproject.toml": f"[tool.jaxlint]\n{table}",
+        }
+        folder.write({f"{name}/{file}": text for file, text in files.items()})
+
+    project("anchor", caller=CALLER.replace("squash(x)", "squash(x)  # noqa: JAX101"))
+    project("site", helper=HELPER.replace("tanh(x)", "tanh(x)  # noqa: JAX101"))
+    project("ignored", 'ignore = ["JAX1"]')
+    project("excluded", 'exclude = ["*.py"]')
+    project("known", 'baseline = "known.json"')
+    folder.jaxlint("--write-baseline", "known.json", cwd="known")
+    project("misspelt", "ignor = []", helper=GOOD_HELPER)
+    project("plain")
+    assert flake8(folder) == [
+        "misspelt/helper.py:1:1: JAX001",
+        "misspelt/main.py:1:1: JAX001",
+        "plain/main.py:9:12: JAX101",
+    ]
+
+
+def test_a_file_without_jax_does_not_load_the_analysis(folder):
+    folder.write({"a.py": "import os.path, re as r\nfrom sys import (argv,\n    path)\n"})
+    done = folder.run(sys.executable, "-X", "importtime", "-m", "flake8", "--select=JAX", "a.py")
+    assert done.returncode == 0
+    assert "jaxlint.config" in done.err
+    assert "jaxlint.engine" not in done.err
