@@ -17,6 +17,11 @@ VIEWS = syntax.words(
     "expand_dims flip fliplr flipud hsplit imag moveaxis mT ravel real reshape rollaxis rot90 "
     "split squeeze swapaxes transpose view vsplit"
 )
+# So may these, for some arguments.
+SOMETIMES_VIEWS = syntax.words(
+    "broadcast_arrays conj conjugate diag diff double dsplit einsum float64 from_dlpack frombuffer "
+    "ix_ matrix_power matrix_transpose permute_dims polyder polyint trim_zeros unstack"
+)
 _CONTAINERS = (ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp)
 _CARRIERS = (ast.Call, ast.keyword, ast.IfExp, ast.BoolOp, ast.Starred)
 # These keep no reference to an array.
@@ -98,6 +103,17 @@ def _is_view(plan: Plan, node: ast.expr) -> bool:
     return isinstance(node, ast.Name | ast.Subscript | ast.Attribute)
 
 
+def may_share(plan: Plan, call: ast.Call) -> bool:
+    """Whether a library's call may return its NumPy argument or receiver, or a view of that."""
+    name = kinds.callee(plan, call)
+    word = name.rpartition(".")[2]
+    copy = syntax.keyword(call, "copy")
+    if word in VIEWS | SOMETIMES_VIEWS or (copy and getattr(copy, "value", None) is not True):
+        return True
+    # Only the functions that JAX has too are known to make a new array.
+    return name.startswith(("numpy.", "scipy.")) and kinds.jax_function(plan, name) is None
+
+
 def _is_fresh(plan: Plan, node: ast.expr, depth: int) -> bool:
     if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.List | ast.ListComp):
         return True
@@ -108,7 +124,7 @@ def _is_fresh(plan: Plan, node: ast.expr, depth: int) -> bool:
         viewed = getattr(node.func, "value", node) if name.startswith("jax.Array.") else None
         return _is_fresh(plan, viewed or (node.args or [node.func])[0], depth + 1)
     if hazards.is_update(node) or name.startswith(("jax.", "numpy.")):
-        return True
+        return not may_share(plan, node)
     function = callers.entered(plan, node)
     returns = [n.value for n in ast.walk(function or node) if isinstance(n, ast.Return) and n.value]
     made = [scopes.resolved(value) for value in returns]
@@ -130,9 +146,14 @@ def _is_handed_over(plan: Plan, parameter: ast.arg) -> bool:
         return False
     for call in uses.calls:
         given = (callers.pairing(plan, call, function) or {}).get(parameter)
-        if given is None or not (_is_fresh(plan, given, 0) or _is_last_use(plan, given)):
+        if given is None or not is_given_up(plan, given):
             return False
     return True
+
+
+def is_given_up(plan: Plan, argument: ast.expr) -> bool:
+    """Whether the caller keeps no reference to what it passes."""
+    return _is_fresh(plan, argument, 0) or _is_last_use(plan, argument)
 
 
 def _is_last_use(plan: Plan, node: ast.expr) -> bool:
@@ -161,12 +182,12 @@ def _is_kept(plan: Plan, read: ast.expr, store: ast.AST, depth: int = 0) -> bool
         if isinstance(above, ast.Subscript) and above.value is node:
             if not isinstance(above.ctx, ast.Load) or kinds.scalar(plan, above):
                 return False
-        elif method and method[0] in VIEWS:
+        elif method and (method[0] in VIEWS or may_share(plan, method[1])):
             above = method[1]
         elif isinstance(above, ast.Attribute):
             if above.attr not in VIEWS:
                 return False
-        elif isinstance(above, ast.Call) and not _is_view(plan, above):
+        elif isinstance(above, ast.Call) and not may_share(plan, above):
             is_builtin = kinds.callee(plan, above).startswith("builtins.")
             if not is_builtin or kinds.scalar(plan, above):
                 return not hazards.pure(plan, above.func) or not _only_reads(plan, above, depth)

@@ -25,7 +25,15 @@ def pure(plan: Plan, node: ast.AST) -> bool:
             library = name.startswith(("jax.", "numpy.", "math.", "scipy.", "optax."))
             if name not in PURE_BUILTINS and (not library or name.startswith(IMPURE)):
                 return False
+        elif any(_may_act(one.node) for one in plan.facts.callees.get(inner, ())):
+            return False
     return True
+
+
+def _may_act(method: ast.AST) -> bool:
+    """Whether a property or an operator does more than compute from what it reads."""
+    acts = (ast.Call, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Delete)
+    return any(isinstance(node, acts) for node in ast.walk(method))
 
 
 def is_update(call: ast.Call) -> bool:

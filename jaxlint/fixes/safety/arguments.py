@@ -12,14 +12,28 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts import aliasing, kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import call_graph, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.fixes.source import scopes, syntax
-from jaxlint.values import STAGED, Array, Const, Dict, Host, Instance, Seq, Tracer, Value, Wrap
+from jaxlint.models.tracing import statics
+from jaxlint.values import (
+    STAGED,
+    Array,
+    Class,
+    Const,
+    Dict,
+    External,
+    Host,
+    Instance,
+    Seq,
+    Tracer,
+    Value,
+    Wrap,
+)
 
 OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -35,12 +49,15 @@ VIEWS = ("items", "keys", "values")
 READS = (*VIEWS, "copy", "count", "get", "index")
 WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list tuple zip")}
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
+# The types of static values that equal no value of another type.
+UNEQUAL = (None, "NoneType", "str")
 LARGEST = {int: 2**31 - 1, float: 3.4e38}
 
 
 def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     yield from _fit_32_bits(plan, wrap, code)
     yield from _results(plan, wrap, code)
+    yield from _donated(plan, wrap)
     traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
     passed = [one for argument in traced for one in _containers(argument.value)]
     orders = [list(one.entries) for one in passed if isinstance(one, Dict)]
@@ -98,6 +115,21 @@ def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
                     # With `items`, each value still comes with its key.
                     if _is_walked(plan, use) and getattr(syntax.parent(use), "attr", "") != "items":
                         yield f"`jit` sorts the keys of {plan.brief(use)}"
+
+
+def _donated(plan: Plan, wrap: Wrap) -> Iterator[str]:
+    """Only a compiled function deletes the arguments that are donated to it."""
+    donated = statics.declared(wrap, "donate_argnums", "donate_argnames")
+    if not wrap.options.keys() & {"donate_argnums", "donate_argnames"}:
+        return
+    for call in (call for call in crossings(plan, wrap) if not call.assumed):
+        place = plan.line(plan.node(call.site))
+        for given in call.arguments:
+            is_donated = donated.covers(given.position, given.name, len(call.arguments))
+            if (is_donated or donated.unsure) and not (
+                isinstance(given.node, ast.expr) and aliasing.is_given_up(plan, given.node)
+            ):
+                yield f"`{given.name}` is donated, and the caller on {place} may still need it"
 
 
 def _is_walked(plan: Plan, node: ast.AST) -> bool:
@@ -216,6 +248,8 @@ def stay_distinct(plan: Plan, wrap: Wrap, name: str) -> Iterator[str]:
         yield f"0.0 and -0.0 for `{name}` will share compiled code"
     if any(path and len(found & set(kinds.NUMBERS)) > 1 for path, found in types.items()):
         yield f"values of `{name}` that differ only as 1 and 1.0 do will share compiled code"
+    if any(path and len(found - {*kinds.NUMBERS, *UNEQUAL}) > 1 for path, found in types.items()):
+        yield f"values of `{name}` that are equal but of different classes will share compiled code"
 
 
 def _leaves(
@@ -225,4 +259,15 @@ def _leaves(
         parts = one.fields if isinstance(one, Instance) else {}
         for step, part in enumerate(one.members) if isinstance(one, Seq) else parts.items():
             yield from _leaves(part, (*path, step))
-        yield path, kinds.dtype_of(one)
+        yield path, _equal_as(one)
+
+
+def _equal_as(value: Value) -> str | None:
+    """A value's type, if it may equal a value of another, as a named tuple or an `IntEnum` does."""
+    if isinstance(value, Instance) and isinstance(value.cls, Class):
+        bases = (base.name for base in value.cls.mro if isinstance(base, External))
+        is_loose = value.cls.inherited(lambda traits: traits.integral) or any(
+            base.lower().endswith("tuple") for base in bases
+        )
+        return f"{value.cls.scope.module.path}:{value.cls.node.name}" if is_loose else None
+    return value.type if isinstance(value, Seq) else kinds.dtype_of(value)

@@ -17,7 +17,11 @@ from jaxlint.values import DIFFERENTIATED, Array, Dict, Seq, Tracer, Value, Wrap
 
 # They call a function at once, and keep no reference to it.
 MAPPERS = ("jax.tree.", "jax.tree_util.tree_", "builtins.map", "functools.reduce")
-DERIVATIVES = ("grad", "jvp", "vjp", "jacfwd", "jacrev", "jacobian", "hessian", "linearize")
+# The transforms that take no derivative. Any other may, as a solver does.
+NO_DERIVATIVE = syntax.words(
+    "associative_scan checkpoint cond eval_shape filter_jit filter_pmap filter_vmap fori_loop jit "
+    "make_jaxpr map pjit pmap remat scan shard_map switch vectorize vmap while_loop wrapper"
+)
 
 
 class CallGraph:
@@ -67,7 +71,7 @@ class CallGraph:
 
     def _passing(self, wrap: Wrap, bare: bool) -> bool:
         crossings(self.plan, wrap)
-        self.differentiated |= wrap.transform.endswith(DERIVATIVES)
+        self.differentiated |= wrap.transform.rpartition(".")[2] not in NO_DERIVATIVE
         return bare and not _always_traces(wrap)
 
     def _call(self, call: ast.Call, bare: bool) -> None:

@@ -36,9 +36,13 @@ from jaxlint.values import (
 STATELESS = syntax.words(
     "abc builtins chex cmath collections contextlib copy dataclasses diffrax distrax einops enum "
     "equinox flax functools haiku itertools jax jaxlint jaxopt jaxtyping lineax logging math "
-    "numbers numpy numpyro operator optax optimistix re scipy string typing warnings"
+    "numbers numpy numpyro operator optax optimistix re scipy string typing"
 )
-ITERATORS = ("itertools.", *(f"builtins.{name}" for name in ("iter", "map", "zip", "filter")))
+# What these make is changed by reading it.
+CHANGED_BY_READING = (
+    *("itertools.", "collections.defaultdict"),
+    *(f"builtins.{name}" for name in syntax.words("enumerate filter iter map reversed zip")),
+)
 STATEFUL = (
     *("numpy.random.", "numpy.load", "numpy.save", "numpy.fromfile", "numpy.genfromtxt"),
     *(f"builtins.{name}" for name in syntax.words("eval exec globals input open setattr vars")),
@@ -274,8 +278,7 @@ class Compiled:
         values = [value for holder in holders if (value := scopes.assigned(holder))]
         made_by = [kinds.callee(plan, value) for value in values if isinstance(value, ast.Call)]
         is_iterator = any(isinstance(value, Seq) and value.type == "iter" for value in seen)
-        if is_iterator or any(name.startswith(ITERATORS) for name in made_by):
-            # To read it uses it up.
+        if is_iterator or any(name.startswith(CHANGED_BY_READING) for name in made_by):
             yield _once(node)
         if "logging.getLogger" in made_by or (seen and not any(map(escape.may_change, seen))):
             return

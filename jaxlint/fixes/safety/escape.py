@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 
 from jaxlint.fixes.facts import callers, hazards, kinds
-from jaxlint.fixes.facts.aliasing import VIEWS
+from jaxlint.fixes.facts.aliasing import VIEWS, may_share
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
@@ -202,7 +202,7 @@ def _attribute(plan: Plan, node: ast.AST, above: ast.Attribute) -> list[ast.AST]
         return [*_methods(plan, name), *[above] * is_followed]
     if method is None:
         return [] if name in kinds.METADATA else [above]
-    if name in PASSING_METHODS:
+    if name in PASSING_METHODS or may_share(plan, method[1]):
         return [method[1]]
     reads = tables.jax_function(f"jax.Array.{name}") and not syntax.keyword(method[1], "out")
     return [] if name in READING_METHODS or (reads and name not in IN_PLACE) else None
@@ -242,7 +242,11 @@ def _argument(plan: Plan, node: ast.AST, call: ast.Call) -> list[ast.AST] | None
         is_out = getattr(holder, "arg", "") == "out" or position >= (
             len(twin.operands) if twin else 2
         )
-        return None if for_effect or is_out else []
+        overwrites = any((k.arg or "").startswith(("overwrite", "op_flags")) for k in call.keywords)
+        overwrites |= name == "numpy.nan_to_num" and may_share(plan, call)
+        if for_effect or is_out or overwrites:
+            return None
+        return [call] if may_share(plan, call) else []
     if name.startswith(READERS) or name.removeprefix("builtins.") in READING_BUILTINS:
         return []
     if hazards.is_update(call):

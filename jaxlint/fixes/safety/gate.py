@@ -9,7 +9,7 @@ from itertools import chain
 from jaxlint.fixes.facts import callers
 from jaxlint.fixes.plan import steps
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
-from jaxlint.fixes.safety import arguments, call_graph, captured
+from jaxlint.fixes.safety import arguments, call_graph, captured, modes
 from jaxlint.fixes.source import scopes, syntax
 
 
@@ -28,6 +28,7 @@ def _callers(plan: Plan) -> Iterator[str]:
     """The proofs rest on the values that the analysis saw, so it must have seen them all."""
     if plan.same is Same.ALWAYS:
         return
+    yield from modes.jax_is_lenient(plan)
     graph = call_graph.above(plan)
     for use in graph.unseen:
         yield f"it is also used on {plan.line(use)}, perhaps outside the trace or with other dtypes"

@@ -10,10 +10,25 @@ from jaxlint.fixes.plan.planning import Decline, Plan
 from jaxlint.fixes.safety import escape
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models.tracing import statics
-from jaxlint.values import Array, Class, Dict, External, Instance, Seq, Site, Tracer, Unknown, Value
+from jaxlint.values import (
+    Array,
+    Class,
+    Dict,
+    External,
+    Instance,
+    Native,
+    Partial,
+    Seq,
+    Site,
+    Tracer,
+    Unknown,
+    Value,
+    Wrap,
+)
 
 # Outside classes whose instances cannot change.
 IMMUTABLE = ("optax.GradientTransformation",)
+STALE = "if the object is changed after the first call, later calls give stale results"
 
 
 def classes(plan: Plan, value: Instance) -> list[ast.ClassDef]:
@@ -114,6 +129,29 @@ def compares_in_part(cls: ast.ClassDef) -> bool:
     return any(isinstance(n, ast.keyword) and n.arg in ("compare", "hash") for n in ast.walk(cls))
 
 
+def check_static(plan: Plan, value: Value, depth: int = 0) -> None:
+    """Check an object that is to be static. What functions and classes read, the gate follows."""
+    if isinstance(value, Instance):
+        check_constant(plan, value, depth)
+    elif isinstance(value, Partial):
+        parts = [value.function, *value.args, *value.kwargs.values()]
+        _check_parts(plan, [one for part in parts for one in kinds.options(part)], depth)
+    elif isinstance(value, Wrap):
+        check_static(plan, value.inner, depth)
+    elif isinstance(value, Native) or kinds.dtype_of(value) == "callable":
+        plan.doubt(STALE)
+
+
+def _check_parts(plan: Plan, parts: list[Value], depth: int) -> None:
+    if depth > 4 or any(map(_may_change, parts)):
+        plan.doubt(STALE)
+    for part in parts if not plan.doubts else ():
+        if isinstance(part, Seq):
+            _check_parts(plan, [one for m in part.members for one in kinds.options(m)], depth + 1)
+        else:
+            check_static(plan, part, depth + 1)
+
+
 def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
     """Decline an object that cannot be static, and doubt one that may yet be changed."""
     if isinstance(value.cls, External):
@@ -123,6 +161,9 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
     own, rule = classes(plan, value), statics.hashing(value)
     bases = [base.name for base in value.cls.mro if isinstance(base, External)]
     if any(base.startswith("enum.") for base in bases):
+        # `enum.auto()` is unknown, and is a number.
+        held = (one for field in value.fields.values() for one in kinds.options(field))
+        _check_parts(plan, [one for one in held if not isinstance(one, Unknown)], depth)
         return
     if "flax.linen.Module" in bases and "__hash__" not in value.cls.attributes:
         rule = "fields"
@@ -147,11 +188,9 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
         v for base in value.cls.mro if isinstance(base, Class) for v in base.attributes.values()
     )
     fields += (one for one in shared if isinstance(one, (Seq, Dict, Array)))
-    if reflects or (value.fallback and not by_value) or depth > 4 or any(map(_may_change, fields)):
-        plan.doubt("if the object is changed after the first call, later calls give stale results")
-    for field in fields if not plan.doubts else ():
-        if isinstance(field, Instance) and field is not value:
-            check_constant(plan, field, depth + 1)
+    if reflects or (value.fallback and not by_value):
+        plan.doubt(STALE)
+    _check_parts(plan, [field for field in fields if field is not value], depth)
 
 
 def _may_change(value: Value) -> bool:

@@ -30,6 +30,9 @@ def is_total(plan: Plan, code: list[ast.expr]) -> Iterator[str]:
 
 
 def _is_total(plan: Plan, node: ast.expr) -> bool:
+    if not isinstance(node, ast.Call) and plan.facts.callees.get(node):
+        # A property or an operator of the project's may do anything.
+        return False
     if isinstance(node, ast.Call):
         name = kinds.callee(plan, node)
         if hazards.is_update(node) or name in ("builtins.abs", "builtins.len"):
@@ -118,9 +121,7 @@ def keeps_gradient(plan: Plan, arms: list[list[ast.expr]], evaluated: bool) -> I
     """
     if not call_graph.may_be_differentiated(plan):
         return
-    reads = [
-        {n.id: n for part in arm for n in ast.walk(part) if isinstance(n, ast.Name)} for arm in arms
-    ]
+    reads = [{ast.unparse(n): n for part in arm for n in _variables(plan, part)} for arm in arms]
     live = [{name for part in arm for name in _differentiated_names(plan, part)} for arm in arms]
     own = [node for one in reads for name, node in one.items() if any(name not in n for n in live)]
     for node in [*own, *(part for arm in arms for part in arm if evaluated)]:
@@ -128,11 +129,26 @@ def keeps_gradient(plan: Plan, arms: list[list[ast.expr]], evaluated: bool) -> I
             yield f"where {syntax.brief(node)} is not chosen, it may still make the gradient NaN"
 
 
+def _is_variable(plan: Plan, node: ast.AST) -> bool:
+    """Whether a node is a name, or a field or an item that is an array of its own."""
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return kinds.numeric(plan, node) and not kinds.numeric(plan, node.value)
+    return isinstance(node, ast.Name)
+
+
+def _variables(plan: Plan, node: ast.AST) -> Iterator[ast.expr]:
+    if isinstance(node, ast.expr) and _is_variable(plan, node):
+        yield node
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _variables(plan, child)
+
+
 def _differentiated_names(plan: Plan, node: ast.AST) -> Iterator[str]:
     """The variables to which an expression surely sends a gradient."""
     parts: list[ast.expr] = []
-    if isinstance(node, ast.Name):
-        yield node.id
+    if _is_variable(plan, node):
+        yield ast.unparse(node)
     elif isinstance(node, ast.BinOp) and not isinstance(node.op, ast.FloorDiv):
         parts = [node.left, node.right]
     elif isinstance(node, ast.UnaryOp | ast.Subscript):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.fixes.facts import callers, kinds
+from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.plan.planning import Plan
-from jaxlint.fixes.safety import dtypes, provenance, retyping
+from jaxlint.fixes.safety import dtypes, modes, provenance, retyping
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.source import syntax
 from jaxlint.models import tables
@@ -38,7 +38,7 @@ def agree(plan: Plan, call: ast.Call, name: str, *receiver: ast.expr) -> Iterato
     if twin is None or not twin.exact or len(given) < len(twin.operands):
         yield f"`{name}` and JAX's function differ on some inputs"
         return
-    if not name.startswith("math.") and _may_trap(plan):
+    if not name.startswith("math.") and modes.numpy_may_raise(plan):
         yield "the project has NumPy raise on NaN or overflow, which JAX never does"
     operands = list(zip(twin.operands, given, strict=False))
     numbers = [i for i, (_, node) in enumerate(operands) if provenance.is_number(plan, node)]
@@ -83,14 +83,6 @@ def _is_swamped(call: ast.Call) -> bool:
         return False
     numbers = (getattr(side, "value", 0) for side in (above.left, above.right))
     return any(isinstance(number, int | float) and number > 1e-20 for number in numbers)
-
-
-def _may_trap(plan: Plan) -> bool:
-    """Whether some call turns NumPy's warnings about floats into exceptions."""
-    words = ("errstate", "seterr", "simplefilter", "filterwarnings")
-    calls = (syntax.parent(node) for word in words for node in callers.mentions(plan, word))
-    given = (a for call in calls if isinstance(call, ast.Call) for a in syntax.arguments(call)[:4])
-    return any(getattr(argument, "value", 0) in ("raise", "error", "call") for argument in given)
 
 
 def _is_32_bit(plan: Plan, node: ast.expr, role: str, name: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxlint.fixes.facts import callers, kinds
-from jaxlint.fixes.facts.aliasing import VIEWS
+from jaxlint.fixes.facts.aliasing import may_share
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.safety import escape
 from jaxlint.fixes.source import scopes, syntax
@@ -130,9 +130,9 @@ def shared_with(plan: Plan, value: ast.expr, depth: int = 0) -> list[ast.AST]:
         earlier = [one for b in found for one in sources(plan, b)] if depth < 4 else []
         return [*found, *(b for one in earlier for b in shared_with(plan, one, depth + 1))]
     if isinstance(value, ast.Call):
-        if kinds.callee(plan, value).rpartition(".")[2] not in VIEWS:
+        if not may_share(plan, value):
             return []
-        parts = [value.func, *value.args[:1]]
+        parts = [value.func, *value.args]
     elif isinstance(value, ast.Subscript | ast.Attribute):
         parts = [value.value]
     else:

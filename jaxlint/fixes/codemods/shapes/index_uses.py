@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import ast
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxlint.fixes.codemods.shapes.mask import UPDATES
-from jaxlint.fixes.codemods.shapes.selection import Selection, Visible, aligned, subscript
+from jaxlint.fixes.codemods.shapes.selection import Selection, Visible, aligned, indexed, subscript
 from jaxlint.fixes.facts import hazards, kinds
 from jaxlint.fixes.facts.concrete_uses import check_takes_tracer
 from jaxlint.fixes.facts.flow import Flow
@@ -242,6 +243,7 @@ class IndexUses(Selection):
     def _rewrite_selections(self) -> None:
         for gather in list(self.index_of):
             self.add(gather)
+            self.plan.require(self._has_items(indexed(gather)))
         for node in self.numeric:
             self.index_of[node], self.gathers[node] = node, False
             self.holders.add(node)
@@ -254,6 +256,14 @@ class IndexUses(Selection):
         for gather in self.gathers:
             if gather not in self.indices and self.gathers[gather]:
                 self.plan.replace(gather, self.guarded(gather, self.plan.old(gather)))
+
+    def _has_items(self, array: ast.expr) -> Iterator[str]:
+        """JAX refuses to gather from an empty array, and there will always be indices."""
+        plan = self.plan
+        shapes = [kinds.shape_of(value) for value in kinds.values(plan, array)]
+        is_empty = any(shape and 0 in shape for shape in shapes)
+        if is_empty and not kinds.same_shape(plan, array, self.mask, array):
+            yield f"the padding cannot be gathered from {plan.brief(array)} while that is empty"
 
     def valid(self, gather: ast.expr, at: ast.AST) -> str:
         plan, index = self.plan, self.index_of[gather]

@@ -19,8 +19,6 @@ from jaxlint.values import (
     Const,
     Dict,
     Host,
-    Instance,
-    Partial,
     Seq,
     Site,
     Tracer,
@@ -106,7 +104,7 @@ class Statics:
                 known = False
             else:
                 types.add("object")
-                self._check_object(one)
+                mutation.check_static(self.plan, one)
         return known
 
     def _add_sources(self, tracer: Tracer, demand: Demand, types: set[str]) -> None:
@@ -116,12 +114,6 @@ class Statics:
             wrap = origin.trace.wrap
             self.add(wrap, origin.name, demand)
             types |= self.found[wrap.site, origin.name][1]
-
-    def _check_object(self, value: Value) -> None:
-        if isinstance(value, Partial) and value.kind == "method":
-            value = value.args[0]
-        if isinstance(value, Instance):
-            mutation.check_constant(self.plan, value)
 
     def _is_plain(self, event: Crossed, argument: Argument) -> bool:
         """Whether an unknown argument is a parameter of the caller's that is annotated as plain."""

@@ -8,7 +8,7 @@ from jaxlint.events import BadArgument, Event
 from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
-from jaxlint.fixes.safety import arguments, mutation
+from jaxlint.fixes.safety import arguments, call_graph, mutation
 from jaxlint.fixes.source import syntax
 from jaxlint.values import Seq
 
@@ -17,6 +17,7 @@ INDIFFERENT = {
     f"builtins.{name}"
     for name in syntax.words("all any enumerate len list max min reversed set sorted sum tuple zip")
 }
+NUMERIC = ("jax.numpy.", "jax.lax.", "jax.nn.", "jax.random.", "jax.Array.", "numpy.", "math.")
 
 
 def repair(event: Event, plan: Plan) -> None:
@@ -78,9 +79,11 @@ def _check_uses(plan: Plan, holder: ast.AST, nested: bool) -> None:
         above = syntax.consumer(node)
         if isinstance(above, ast.Call):
             name = kinds.callee(plan, above)
-            if name.startswith(("jax.numpy.", "jax.lax.", "jax.nn.", "jax.random.", "jax.Array.")):
+            # Control flow takes its operands as pytrees, in which a tuple is no list.
+            tells_apart = name.endswith(".block") or above in call_graph.wraps(plan)
+            if name.startswith(NUMERIC) and not tells_apart:
                 continue
-            if name.startswith(("numpy.", "math.")) or (name in INDIFFERENT and not nested):
+            if name in INDIFFERENT and not nested:
                 continue
         elif isinstance(above, ast.Attribute | ast.BinOp | ast.AugAssign):
             if getattr(above, "attr", "") not in ("index", "count"):
