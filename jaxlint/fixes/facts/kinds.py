@@ -1,4 +1,4 @@
-"""What an expression holds, going by the analysis and, where that is silent, by the text."""
+"""What an expression holds, going by the values that the analysis recorded for it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import ast
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
+from jaxlint.models.arrays import shapes
 from jaxlint.values import (
     Array,
     Const,
@@ -97,9 +98,8 @@ def element(value: Value) -> str | None:
 
 
 def shape_of(value: Value) -> Shape:
-    if isinstance(value, Array | Tracer):
-        return value.shape
-    return () if dtype_of(value) in NUMBERS else None
+    """The shape of an array or a number. A list has none until it is converted."""
+    return None if isinstance(value, Seq) else shapes.shape_of(value)
 
 
 def dtype(plan: Plan, node: ast.AST) -> str | None:
@@ -114,37 +114,12 @@ def shape(plan: Plan, node: ast.AST) -> Shape:
     """An expression's shape, if it is known in full and always the same."""
     seen = {shape_of(value) for value in values(plan, node)}
     only = seen.pop() if len(seen) == 1 else None
-    return () if rank(plan, node) == 0 else None if only is None or None in only else only
+    return None if only is None or None in only else only
 
 
 def rank(plan: Plan, node: ast.AST) -> int | None:
-    shapes = [shape_of(value) for value in values(plan, node)]
-    seen = {None if one is None else len(one) for one in shapes}
-    if len(seen) == 1 and None not in seen:
-        return seen.pop()
-    if isinstance(node, ast.Name):
-        return _rank_of_name(plan, node)
-    if isinstance(node, ast.Call) and _gives_scalar(plan, node):
-        return 0
-    ranks = [rank(plan, operand) for operand in operands(plan, node) or ()]
-    return max(r for r in ranks if r is not None) if ranks and None not in ranks else None
-
-
-def _rank_of_name(plan: Plan, node: ast.Name) -> int | None:
-    found = scopes.reaching(node.id, node)
-    if len(found) == 1 and isinstance(found[0], ast.arg) and found[0].annotation:
-        return 0 if ast.unparse(found[0].annotation) in NUMBERS else None
-    value = scopes.definition(node)
-    return rank(plan, value) if value and syntax.end(value) <= syntax.start(node) else None
-
-
-def _gives_scalar(plan: Plan, call: ast.Call) -> bool:
-    name = callee(plan, call)
-    if name in ("builtins.len", "builtins.int", "builtins.float") or name.startswith("math."):
-        return True
-    known = jax_function(plan, name)
-    whole = len(call.args) == (not name.startswith("jax.Array.")) and not call.keywords
-    return known is not None and known.shape == "reduce" and whole
+    seen = {None if one is None else len(one) for one in map(shape_of, values(plan, node))}
+    return seen.pop() if len(seen) == 1 else None
 
 
 def scalar(plan: Plan, node: ast.AST) -> bool:

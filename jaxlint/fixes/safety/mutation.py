@@ -113,17 +113,6 @@ def _may_hold(plan: Plan, node: ast.expr, own: list[ast.ClassDef]) -> bool:
     return not seen or len(others) < len(seen)
 
 
-def is_hashable(value: Value) -> bool:
-    """False for what is known to be unhashable."""
-    for one in kinds.options(value):
-        if isinstance(one, Seq) and one.type in ("tuple", "frozenset"):
-            if not all(map(is_hashable, one.members)):
-                return False
-        elif isinstance(one, Array | Tracer | Seq | Dict):
-            return False
-    return True
-
-
 def compares_in_part(cls: ast.ClassDef) -> bool:
     """Whether a dataclass may leave some field out of its equality."""
     return any(isinstance(n, ast.keyword) and n.arg in ("compare", "hash") for n in ast.walk(cls))
@@ -168,7 +157,7 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
     if "flax.linen.Module" in bases and "__hash__" not in value.cls.attributes:
         rule = "fields"
     by_value = rule == "fields"
-    if rule == "none" or (by_value and not all(map(is_hashable, value.fields.values()))):
+    if rule == "none" or (by_value and not all(map(statics.is_hashable, value.fields.values()))):
         raise Decline
     if rule == "own" or any(map(compares_in_part, own)):
         plan.doubt("objects that compare equal will share one compiled function")
@@ -196,4 +185,5 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
 def _may_change(value: Value) -> bool:
     if isinstance(value, Array):
         return value.numpy
-    return isinstance(value, Unknown) or not is_hashable(value)
+    is_frozen = isinstance(value, Seq) and value.type in ("tuple", "frozenset", "range")
+    return isinstance(value, Unknown | Tracer | Dict | Seq) and not is_frozen

@@ -25,6 +25,7 @@ from jaxlint.values import (
     Partial,
     Seq,
     Tracer,
+    Union,
     Value,
     Wrap,
 )
@@ -125,7 +126,17 @@ def _has_parameter(wrap: Wrap, function: Function, skipped: int, item: object) -
     return written.kwarg is not None or item in free
 
 
-def unhashable(frame: Frame, value: Value, path: str = "") -> tuple[Value, str] | None:
+def is_hashable(value: Value) -> bool:
+    """False if the value is known to be unhashable on some path."""
+    options = value.options if isinstance(value, Union) else (value,)
+    return not any(map(unhashable_part, options))
+
+
+def unhashable(frame: Frame, value: Value) -> tuple[Value, str] | None:
+    return unhashable_part(value)
+
+
+def unhashable_part(value: Value, path: str = "") -> tuple[Value, str] | None:
     """The part of a value that cannot be hashed, and the way to it."""
     if path.count(".") + path.count("[") > MAX_NESTING:
         return None
@@ -152,7 +163,7 @@ def unhashable(frame: Frame, value: Value, path: str = "") -> tuple[Value, str] 
             fields = fields_of(value.cls)
             hashed = [n for n, f in fields.items() if not f.options.keys() & {"hash", "compare"}]
             parts = {f".{n}": value.fields[n] for n in hashed if n in value.fields}
-    found = (unhashable(frame, part, path + step) for step, part in parts.items())
+    found = (unhashable_part(part, path + step) for step, part in parts.items())
     return next((culprit for culprit in found if culprit is not None), None)
 
 

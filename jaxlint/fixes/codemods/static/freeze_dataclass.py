@@ -10,6 +10,7 @@ from jaxlint.fixes.plan import steps
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
 from jaxlint.fixes.safety import arguments, mutation
 from jaxlint.fixes.source import scopes, syntax
+from jaxlint.models.tracing import statics
 from jaxlint.project.nodes import Def
 from jaxlint.values import Instance, Unknown
 
@@ -26,7 +27,7 @@ def repair(event: Event, plan: Plan) -> None:
     cls, decorator = classes[0], mutation.dataclass_decorator(plan, classes[0])
     if decorator is None or mutation.option(decorator, "frozen"):
         raise Decline
-    if not all(map(mutation.is_hashable, value.fields.values())) or mutation.stores(plan, value):
+    if not all(map(statics.is_hashable, value.fields.values())) or mutation.stores(plan, value):
         raise Decline
     if mutation.compares_in_part(cls):
         raise Decline

@@ -8,8 +8,9 @@ from jaxlint.events import BadArgument, Event
 from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
-from jaxlint.fixes.safety import arguments, call_graph, mutation
+from jaxlint.fixes.safety import arguments, call_graph
 from jaxlint.fixes.source import syntax
+from jaxlint.models.tracing import statics
 from jaxlint.values import Seq
 
 # These do the same with a tuple as with a list.
@@ -46,16 +47,16 @@ def repair(event: Event, plan: Plan) -> None:
 
 def _convert(plan: Plan, node: ast.expr, value: Seq) -> None:
     if not isinstance(node, ast.List | ast.Tuple) or len(node.elts) != len(value.items):
-        if not all(map(mutation.is_hashable, value.members)):
+        if not all(map(statics.is_hashable, value.members)):
             raise Decline
         inner = syntax.written(node)[1:-1] if isinstance(node, ast.ListComp) else plan.old(node)
         plan.replace(node, f"{plan.name('builtins.tuple', node)}({inner})")
         return
     for element, item in zip(node.elts, value.items, strict=True):
         if isinstance(item, Seq) and item.type in ("list", "tuple"):
-            if not mutation.is_hashable(item):
+            if not statics.is_hashable(item):
                 _convert(plan, element, item)
-        elif not mutation.is_hashable(item):
+        elif not statics.is_hashable(item):
             raise Decline
     if isinstance(node, ast.List):
         plan.replace(node, _in_parentheses(plan, node))
