@@ -53,6 +53,10 @@ def observing(inferred):
         yield unforeseen
 
 
+def notation(value):
+    return _described(value)[0]
+
+
 def _described(value):
     """A value's text, and a function that tells whether it may stand for a real object."""
     match value:
