@@ -1,4 +1,7 @@
-"""The flake8 plugin. flake8 cannot name another file, so each finding is shown at its anchor."""
+"""The flake8 plugin.
+
+flake8 cannot report on another file, so a fault there is shown at the call that reaches it.
+"""
 
 from __future__ import annotations
 

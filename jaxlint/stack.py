@@ -9,15 +9,16 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-# Python 3.11 crashes if its C stack runs out before the limit. Only what is used takes memory.
+# Python 3.11 crashes if the C stack runs out before the recursion limit is reached, so the thread
+# gets a large stack. Only the pages that are touched take memory.
 _STACK_BYTES = 64 << 20
-# A caller may have raised the limit beyond what its own stack bears.
-_BEARABLE_LIMIT = 3_000
+# The highest recursion limit that an ordinary thread's stack is trusted to survive.
+_SAFE_LIMIT = 3_000
 
 
 def fits_this_stack(action: Callable[[], object]) -> bool:
     """Try an action under the usual recursion limit, which spares the cost of a thread."""
-    if sys.getrecursionlimit() > _BEARABLE_LIMIT:
+    if sys.getrecursionlimit() > _SAFE_LIMIT:
         return False
     try:
         action()
@@ -34,7 +35,8 @@ def on_a_fresh_stack(action: Callable[[], Result], limit: int) -> Result:
     def run() -> None:
         usual = sys.getrecursionlimit()
         try:
-            # The limit is every thread's, and lowering it could crash one that is deeper already.
+            # All threads share the limit, and lowering it could crash one that is deeper already.
+            # So a limit that is too high stays, and the surplus is used up by empty calls.
             sys.setrecursionlimit(max(limit, usual))
             results.append(_below(max(usual - limit, 0), action))
         except BaseException as error:
@@ -49,7 +51,7 @@ def on_a_fresh_stack(action: Callable[[], Result], limit: int) -> Result:
     except RecursionError:
         raise
     except RuntimeError:
-        # Where no thread can be had, the caller's limit is the one that counts.
+        # No thread could be started: run here, under the caller's own limit.
         return action()
     finally:
         threading.stack_size(usual_size)

@@ -1,6 +1,8 @@
-"""The rules, one to a file that is named after it. A rule words the events that it declares.
+"""The rules, one to a file that is named after it.
 
-Its severity, its trace and its fix come from elsewhere. `wording` has the phrases that they share.
+A rule declares its code and the types of event that it handles, and turns such an event into a
+message. Severity is set by `policy`, the trace by `driver`, and the fix by `fixes`. `wording` has
+the phrases that several rules share.
 """
 
 from __future__ import annotations
@@ -62,7 +64,7 @@ def _declared() -> dict[str, _Rule]:
 
 
 class _Names(Mapping[str, str]):
-    """Each rule's name by its code. A run that needs neither imports no rule."""
+    """Each rule's name by its code. The rules' modules are imported only on first use."""
 
     def __getitem__(self, code: str) -> str:
         if code in _WITHOUT_EVENTS:

@@ -1,4 +1,4 @@
-"""How much a mask selects depends on the data."""
+"""Indexing by a traced Boolean mask gives a result whose shape depends on the data."""
 
 from __future__ import annotations
 

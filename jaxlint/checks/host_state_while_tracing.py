@@ -1,4 +1,4 @@
-"""What the host's clock or random state gives while tracing is compiled in."""
+"""A time or a random number that is read while tracing becomes a compiled constant."""
 
 from __future__ import annotations
 

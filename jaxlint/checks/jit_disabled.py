@@ -1,4 +1,4 @@
-"""A switch for debugging was left on."""
+"""`jit` is switched off for the whole program, as is done for debugging."""
 
 from __future__ import annotations
 

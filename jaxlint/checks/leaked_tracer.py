@@ -1,4 +1,4 @@
-"""A tracer is void once its trace has ended."""
+"""A tracer cannot be used once its trace has ended."""
 
 from __future__ import annotations
 

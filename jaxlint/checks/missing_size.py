@@ -1,4 +1,4 @@
-"""The size of this function's result depends on the data, unless it is given."""
+"""The result of a function such as `nonzero` has a data-dependent size, unless one is given."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""JAX no longer has this name."""
+"""A name or a keyword that JAX has removed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`jax.jit` ignores annotations."""
+"""A `Static` annotation does nothing under `jax.jit`, which ignores annotations."""
 
 from __future__ import annotations
 

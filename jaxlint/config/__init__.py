@@ -1,4 +1,7 @@
-"""Settings: what decides the findings, and what the command does with them."""
+"""Settings: what decides the findings, and what the command does with them.
+
+Finding, reading and validating `[tool.jaxlint]` belongs here; parsing flags belongs in `cli`.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -14,7 +17,7 @@ PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 
 class PerFileIgnore(NamedTuple):
     patterns: tuple[str, ...]
-    # It is for the files that the patterns do not match.
+    # Written with a leading `!`: the entry covers the files that the patterns do not match.
     negated: bool
     prefixes: tuple[str, ...]
 

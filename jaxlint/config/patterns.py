@@ -17,7 +17,8 @@ def expanded(pattern: str) -> list[str]:
             raise ValueError(f"a range in [{members}] runs backwards")
     pattern = pattern.replace("\\", "/")
     if "**/" in pattern:
-        # It makes a pattern a path, and stands for any folders or none.
+        # `**/` matches any number of folders, which for `fnmatch` is nothing or `*/`. A leading
+        # one also anchors the pattern at the project's folder.
         pattern = ("./" * pattern.startswith("**/") + pattern).replace("**/", "{,*/}")
     if "{" not in pattern:
         return [pattern]

@@ -1,4 +1,7 @@
-"""The language server behind `jaxlint --lsp`."""
+"""The language server behind `jaxlint --lsp`.
+
+What speaks the protocol or tracks an editor's buffers belongs here; findings come from `driver`.
+"""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class Shown(NamedTuple):
 
 
 def shown(entry: Entry, places: Places) -> Iterator[Shown]:
-    """A finding at its site. While that file is closed, also in each open file that leads to it."""
+    """A finding's diagnostics: at the fault, and if that file is closed, at each open caller."""
     finding = entry.finding
     yield _shown_at(entry, finding.span, places)
     if finding.filename not in places.documents:

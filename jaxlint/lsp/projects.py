@@ -16,12 +16,13 @@ from jaxlint.report import summary
 from jaxlint.report.baseline import Baseline
 from jaxlint.report.entry import Entry
 
-# Up to this much code that imports a file is analysed before anything is shown for an edit to it.
+# If a file's importers are larger than this, an edit shows the file's own findings first, and
+# theirs after a pause.
 _PROMPT_BYTES = 50_000
 
 
 class OpenProject:
-    """A linter, with the open files that it answers for."""
+    """A linter, with the open files that belong to its project."""
 
     def __init__(self, settings: Settings) -> None:
         self.linter = Linter(settings)

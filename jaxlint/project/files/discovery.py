@@ -100,7 +100,7 @@ def _walk(top: str, settings: Settings, found: list[str], links: list[str]) -> N
         except OSError:
             found.append(folder)
             continue
-        if folder != top and _is_foreign(folder, entries):
+        if folder != top and _is_environment_or_build(folder, entries):
             continue
         ignores = gitignore.within(folder, entries, ignores)
         for name, entry in entries.items():
@@ -116,8 +116,7 @@ def _walk(top: str, settings: Settings, found: list[str], links: list[str]) -> N
                 links.append(entry.path)
 
 
-def _is_foreign(folder: str, names: dict[str, os.DirEntry[str]]) -> bool:
-    """Whether a folder is an environment or a build's output."""
+def _is_environment_or_build(folder: str, names: dict[str, os.DirEntry[str]]) -> bool:
     if "pyvenv.cfg" in names or "conda-meta" in names:
         return True
     return os.path.basename(folder) in _WALKED_ONLY_AS_PACKAGES and "__init__.py" not in names

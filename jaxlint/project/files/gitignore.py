@@ -1,4 +1,7 @@
-"""What `.gitignore` hides: git's own answer in a repository, and pathspec's anywhere else."""
+"""What `.gitignore` hides: git's own answer in a repository, and pathspec's anywhere else.
+
+Only git knows which files are tracked although a pattern matches them, and the user's own excludes.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +10,21 @@ import re
 from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
-# Says whether a relative path is ignored, or None if it has no view. A folder's ends in "/".
-_Judge = Callable[[str], bool | None]
+# Whether a relative path is ignored; None if no pattern matches it. A folder's path ends in "/".
+_Matcher = Callable[[str], bool | None]
 
 
 class Ignores(NamedTuple):
     # The ignored paths, where git has listed them.
     listed: frozenset[str] | None = None
     # Otherwise each `.gitignore` that applies, innermost first, with its folder.
-    judges: tuple[tuple[str, _Judge], ...] = ()
+    matchers: tuple[tuple[str, _Matcher], ...] = ()
 
     def covers(self, path: str, is_folder: bool) -> bool:
         if self.listed is not None:
             return path in self.listed
-        for folder, judge in self.judges:
-            verdict = judge(path[len(folder) :].replace(os.sep, "/") + "/" * is_folder)
+        for folder, matcher in self.matchers:
+            verdict = matcher(path[len(folder) :].replace(os.sep, "/") + "/" * is_folder)
             if verdict is not None:
                 return verdict
         return False
@@ -126,10 +129,10 @@ def _with_file(folder: str, outer: Ignores) -> Ignores:
             patterns += GitIgnoreSpec.from_lines([line]).patterns
         except (ValueError, re.error):
             continue  # Git skips a malformed pattern too.
-    # Each of the two is closer to git for one kind of entry.
+    # pathspec has two matchers: the first agrees better with git on files, the second on folders.
     files, folders = GitIgnoreSpec(patterns), PathSpec(patterns)
 
-    def judge(relative: str) -> bool | None:
+    def matcher(relative: str) -> bool | None:
         return (folders if relative.endswith("/") else files).check_file(relative).include
 
-    return Ignores(None, ((os.path.join(folder, ""), judge), *outer.judges))
+    return Ignores(None, ((os.path.join(folder, ""), matcher), *outer.matchers))

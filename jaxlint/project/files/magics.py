@@ -30,7 +30,7 @@ _MAGIC = re.compile(
 _TIMER = re.compile(
     r"%?(?:time|timeit|prun|memit)(?:[ \t]++-(?:[nrp][ \t]*+\d++|[tcqo]++\b))*+[ \t]++"
 )
-# Runs, and tells the analysis nothing about the value.
+# Stands for a magic's result: valid Python whose value the analysis cannot know.
 _UNKNOWN = 'eval("[]")'
 
 
@@ -73,8 +73,8 @@ def _statement_end(cell: str, start: int) -> int:
 
 
 def _stand_in(magic: re.Match[str]) -> str:
-    lead = magic["indent"] + (magic["target"] or "")
-    command = magic[0][len(lead) :]
+    prefix = magic["indent"] + (magic["target"] or "")
+    command = magic[0][len(prefix) :]
     timer = _TIMER.match(command)
     if timer:
         code = command[timer.end() :]
@@ -82,8 +82,8 @@ def _stand_in(magic: re.Match[str]) -> str:
         if not magic["target"] or timer[0].split() == ["%time"]:
             kept = ("" if magic["target"] else "pass;").ljust(timer.end()) + code
             if _parses((magic["target"] or "") + kept):
-                return lead + kept
-    return lead + (_UNKNOWN if magic["target"] else "pass") + "\n" * command.count("\n")
+                return prefix + kept
+    return prefix + (_UNKNOWN if magic["target"] else "pass") + "\n" * command.count("\n")
 
 
 def _parses(code: str) -> bool:
