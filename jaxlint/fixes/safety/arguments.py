@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import ast
 import math
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from jaxlint.fixes.facts import aliasing, kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
-from jaxlint.fixes.safety import call_graph, provenance, ranges, retyping
+from jaxlint.fixes.safety import call_graph, folding, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models.tracing import statics
@@ -35,23 +34,12 @@ from jaxlint.values import (
     Wrap,
 )
 
-OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: lambda base, exponent: base ** min(exponent, 200),
-    ast.LShift: lambda number, places: number << min(places, 200),
-}
 VIEWS = ("items", "keys", "values")
 READS = (*VIEWS, "copy", "count", "get", "index")
 WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list tuple zip")}
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 # The types of static values that equal no value of another type.
 UNEQUAL = (None, "NoneType", "str")
-LARGEST = {int: 2**31 - 1, float: 3.4e38}
 
 
 def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
@@ -182,11 +170,8 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
             if (is_wide or (isinstance(value, Array) and value.numpy)) and _is_large(argument.node):
                 yield f"`{argument.name}` gets numbers that 32 bits cannot hold"
     for node in code:
-        if isinstance(node, ast.BinOp | ast.UnaryOp) and kinds.traced(plan, node):
-            try:
-                _folded(plan, node, 0)
-            except (ArithmeticError, TypeError, ValueError):
-                yield f"{plan.brief(node)} differs once its Python numbers are 32-bit arrays"
+        if isinstance(node, ast.expr) and kinds.traced(plan, node) and folding.differs(plan, node):
+            yield f"{plan.brief(node)} differs once its Python numbers are 32-bit arrays"
 
 
 def _is_large(node: ast.AST | None, depth: int = 0) -> bool:
@@ -198,43 +183,6 @@ def _is_large(node: ast.AST | None, depth: int = 0) -> bool:
         if _is_large(scopes.definition(inner), depth + 1):
             return True
     return False
-
-
-def _folded(plan: Plan, node: ast.expr, depth: int) -> set[Any]:
-    """The Python numbers that the calls make of an expression. It raises where JAX's differ."""
-    value = scopes.definition(node)
-    if depth > 12:
-        return set()
-    if value is not None:
-        return _folded(plan, value, depth + 1)
-    if isinstance(node, ast.UnaryOp):
-        numbers = _folded(plan, node.operand, depth + 1)
-        if any(isinstance(number, bool) for number in numbers) and not isinstance(node.op, ast.Not):
-            raise TypeError
-        return {-number for number in numbers} if isinstance(node.op, ast.USub) else set()
-    if not isinstance(node, ast.BinOp):
-        return {n for value in kinds.values(plan, node) if (n := _passed(value)) is not None}
-    left, right = (list(_folded(plan, side, depth + 1))[:8] for side in (node.left, node.right))
-    apply = OPERATORS.get(type(node.op))
-    found = set()
-    for a, b in ((a, b) for a in left for b in right if apply):
-        assert apply is not None
-        result = apply(a, b)
-        is_logic = type(a) is type(b) is bool and not isinstance(node.op, ast.Mult)
-        is_fraction = isinstance(node.op, ast.Pow) and type(a) is type(b) is int and b < 0
-        if is_logic or is_fraction or abs(result) > LARGEST.get(type(result), 0):
-            raise OverflowError
-        found.add(result)
-    return found
-
-
-def _passed(value: Value) -> int | float | None:
-    if isinstance(value, Tracer):
-        own = (origin.passed for origin in value.sources if origin.tracer is value)
-        return next(map(_passed, own), None)
-    return (
-        value.value if isinstance(value, Const) and isinstance(value.value, int | float) else None
-    )
 
 
 def stay_distinct(plan: Plan, wrap: Wrap, name: str) -> Iterator[str]:

@@ -12,12 +12,13 @@ from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
 from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
-from jaxlint.fixes.safety import escape, writes
+from jaxlint.fixes.safety import call_graph, escape, writes
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import (
     STAGED,
     Class,
     Const,
+    Dict,
     External,
     Function,
     Host,
@@ -47,6 +48,12 @@ STATEFUL = (
     *("numpy.random.", "numpy.load", "numpy.save", "numpy.fromfile", "numpy.genfromtxt"),
     *(f"builtins.{name}" for name in syntax.words("eval exec globals input open setattr vars")),
 )
+# What these do depends on the effect handlers around the call.
+HANDLED = tuple(
+    f"numpyro.{name}" for name in syntax.words("deterministic factor param plate prng_key sample")
+)
+LOGGING = syntax.words("critical debug error exception info log warning")
+LOOPS = (".scan", "_loop", "lax.map")
 
 
 def stays_constant(plan: Plan) -> Iterator[str]:
@@ -160,6 +167,13 @@ class Compiled:
                 root = name.partition(".")[0]
                 if root not in STATELESS or name.startswith(STATEFUL) or name.endswith(".rvs"):
                     yield _once(node)
+                if name.startswith(HANDLED) and not self._has_handlers:
+                    yield _once(node)
+                if name in ("logging.getLogger", "logging.root") and not _only_logs(node):
+                    yield _once(node)
+                if isinstance(node, ast.Attribute):
+                    for place in writes.library_patches(plan, node):
+                        yield _frozen(f"`{name}`", place)
             elif isinstance(node, ast.Name) and not self._is_local(node):
                 yield from self._variable(node)
             elif isinstance(node, ast.Attribute):
@@ -169,8 +183,28 @@ class Compiled:
         for function in self.functions:
             assert isinstance(function, syntax.Callable)
             yield from self._cached(function)
+            yield from self._repeated(function)
             for parameter in syntax.parameters(function):
                 yield from self._parameter(parameter, function)
+
+    @cached_property
+    def _has_handlers(self) -> bool:
+        """Whether the compiled code itself decides what NumPyro's primitives do."""
+        names = [self.wrap.transform, *(_library(self.plan, node) for node in self.nodes)]
+        return any(name.startswith(("numpyro.handlers.", "numpyro.infer.")) for name in names)
+
+    def _repeated(self, function: syntax.Callable) -> Iterator[tuple[str, ast.AST]]:
+        """A loop's body is traced once, so it cannot keep count in the function around it."""
+        loops = (w for w in call_graph.wraps(self.plan).values() if w.transform.endswith(LOOPS))
+        if not any(wrap.target and wrap.target.node is function for wrap in loops):
+            return
+        for node in (node for node in ast.walk(function) if isinstance(node, ast.Name)):
+            if self._is_local(node) and not syntax.within(scopes.owner(node.id, node), function):
+                is_mutable = any(
+                    isinstance(v, Seq | Dict | Instance) for v in kinds.values(self.plan, node)
+                )
+                if scopes.is_binding(node) or (is_mutable and escape.change(self.plan, [node])):
+                    yield _once(node)
 
     def _cached(self, function: syntax.Callable) -> Iterator[tuple[str, ast.AST]]:
         """A cache hands the same object to all its callers."""
@@ -280,6 +314,8 @@ class Compiled:
         is_iterator = any(isinstance(value, Seq) and value.type == "iter" for value in seen)
         if is_iterator or any(name.startswith(CHANGED_BY_READING) for name in made_by):
             yield _once(node)
+        if "logging.getLogger" in made_by and not _only_logs(node):
+            yield _once(node)
         if "logging.getLogger" in made_by or (seen and not any(map(escape.may_change, seen))):
             return
         is_plain = isinstance(node, ast.Name) and not seen and not values
@@ -311,6 +347,13 @@ def _classes_in(value: Value, depth: int = 0) -> Iterator[object]:
 def _identity(cls: Class | External) -> object:
     """What stays the same of a class from one analysis to the next."""
     return cls.node if isinstance(cls, Class) else cls.name
+
+
+def _only_logs(logger: ast.AST) -> bool:
+    """Whether a logger, or the function that gets one, is used just to write a record."""
+    if getattr(syntax.parent(logger), "func", None) is logger:
+        logger = syntax.parent(logger)
+    return getattr(syntax.parent(logger), "attr", "") in LOGGING
 
 
 def _computes(plan: Plan, body: list[ast.stmt]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.aliasing import VIEWS, may_share
@@ -94,17 +94,33 @@ def is_construction(plan: Plan, store: ast.AST) -> bool:
 
 
 def aliases(plan: Plan, values: Iterable[Value]) -> list[ast.AST]:
-    """The names that the analysis saw hold these very objects."""
+    """The names, fields and items that the analysis saw hold these very objects, or their parts."""
     size, index = plan.evidence.memo.get("aliases", (0, {}))
     if size != len(plan.facts.values):
         index = {}
         for node, seen in plan.facts.values.items():
-            for value in seen if isinstance(node, ast.Name) else ():
+            for value in seen if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) else ():
                 if isinstance(value, Seq | Dict | Instance | Array):
                     index.setdefault(value, {})[node] = None
         plan.evidence.memo["aliases"] = len(plan.facts.values), index
-    names = [node for value in values if may_change(value) for node in index.get(value, ())]
-    return [node for node in names if node in callers.mentions(plan, node.id)]
+    objects = {part for value in values for part in _within(value) if may_change(part)}
+    holders = [node for value, nodes in index.items() if value in objects for node in nodes]
+    return [node for node in holders if _is_indexed(plan, node)]
+
+
+def _within(value: Value, depth: int = 0) -> Iterator[Value]:
+    """A value, and what it holds by position or by key. Fields are followed where they are read."""
+    for one in kinds.options(value) if depth < 8 else ():
+        yield one
+        bound = [*one.args, *one.kwargs.values()] if isinstance(one, Partial) else []
+        for part in getattr(one, "members", bound):
+            yield from _within(part, depth + 1)
+
+
+def _is_indexed(plan: Plan, node: ast.AST) -> bool:
+    """Make a node's module ready for the functions of `syntax`, going by a name in the node."""
+    names = (inner for inner in ast.walk(node) if isinstance(inner, ast.Name))
+    return any(name in callers.mentions(plan, name.id) for name in names)
 
 
 def change(plan: Plan, holders: Iterable[ast.AST]) -> ast.AST | None:

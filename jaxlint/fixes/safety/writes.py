@@ -18,6 +18,8 @@ from jaxlint.values import (
     Wrap,
 )
 
+_UNPACKING = (ast.Tuple, ast.List, ast.Starred)
+
 
 def module_variables(plan: Plan, name: str) -> list[ast.AST]:
     """Every binding of a module's variable of that name, in the whole project."""
@@ -70,6 +72,21 @@ def attribute_stores(plan: Plan, name: str, receivers: list[Value]) -> Iterator[
             yield node
 
 
+def library_patches(plan: Plan, node: ast.Attribute) -> Iterator[ast.AST]:
+    """The places that replace the very function or constant of a library that a node names."""
+    for other in callers.mentions(plan, node.attr):
+        is_store = isinstance(other, ast.Attribute) and not isinstance(other.ctx, ast.Load)
+        if is_store and scopes.dotted(getattr(other, "value", other)) == scopes.dotted(node.value):
+            yield other
+    for word in ("patch", "monkeypatch", "setattr"):
+        for other in callers.mentions(plan, word):
+            given = list(ast.walk(_patching(other)))
+            texts = {one.value for one in given if isinstance(one, ast.Constant)}
+            names_module = scopes.dotted(node.value) in map(scopes.dotted, given)
+            if scopes.dotted(node) in texts or (names_module and node.attr in texts):
+                yield other
+
+
 def _patching(node: ast.AST) -> ast.AST:
     """The whole of a call such as `patch.object(module, "name", new)`."""
     while isinstance(syntax.parent(node), ast.Attribute):
@@ -104,7 +121,9 @@ def sources(plan: Plan, binding: ast.AST) -> list[ast.expr]:
     """The expressions whose value a variable or a parameter gets."""
     function = scopes.function_of(binding)
     if not isinstance(binding, ast.arg) or function is None:
-        return [value] if (value := scopes.assigned(binding)) else []
+        holder = next(n for n in syntax.ancestors(binding) if not isinstance(n, _UNPACKING))
+        value = scopes.assigned(binding) or getattr(holder, "iter", getattr(holder, "value", None))
+        return [value] if isinstance(value, ast.expr) and scopes.is_binding(binding) else []
     if getattr(function, "name", "") in escape.CONSTRUCTORS:
         return given_to(plan, syntax.parent(function))
     found = []
@@ -123,18 +142,41 @@ def given_to(plan: Plan, cls: ast.AST) -> list[ast.expr]:
     return [one for call in calls if isinstance(call, ast.Call) for one in syntax.arguments(call)]
 
 
-def shared_with(plan: Plan, value: ast.expr, depth: int = 0) -> list[ast.AST]:
+def shared_with(plan: Plan, value: ast.expr) -> list[ast.AST]:
     """The bindings of the variables that an expression's value may be a part or a view of."""
-    if isinstance(value, ast.Name):
-        found = [b for b in scopes.bindings(value.id, value) if isinstance(b, ast.Name | ast.arg)]
-        earlier = [one for b in found for one in sources(plan, b)] if depth < 4 else []
-        return [*found, *(b for one in earlier for b in shared_with(plan, one, depth + 1))]
-    if isinstance(value, ast.Call):
-        if not may_share(plan, value):
-            return []
-        parts = [value.func, *value.args]
-    elif isinstance(value, ast.Subscript | ast.Attribute):
-        parts = [value.value]
-    else:
-        parts = [*getattr(value, "elts", ()), *getattr(value, "values", ())]
-    return [binding for part in parts for binding in shared_with(plan, part, depth)]
+    found: list[ast.AST] = []
+    pending, done = [value], set()
+    while pending:
+        node = pending.pop()
+        seen = kinds.values(plan, node)
+        if node in done or (seen and not any(map(escape.may_change, seen))):
+            continue
+        done.add(node)
+        if isinstance(node, ast.Name):
+            bindings = scopes.bindings(node.id, node)
+            for alias in [b for b in bindings if isinstance(b, ast.alias)]:
+                bindings = [*bindings, *module_variables(plan, alias.name)]
+            variables = [b for b in bindings if isinstance(b, ast.Name | ast.arg)]
+            found += variables
+            pending += [one for binding in variables for one in sources(plan, binding)]
+        else:
+            pending += _parts(plan, node)
+    return found
+
+
+def _parts(plan: Plan, node: ast.expr) -> list[ast.expr]:
+    """The expressions whose objects, or parts of them, may be in an expression's value."""
+    if isinstance(node, ast.Subscript | ast.Attribute):
+        return [node.value]
+    if not isinstance(node, ast.Call):
+        is_number = kinds.numeric(plan, node) and not isinstance(node, ast.IfExp | ast.BoolOp)
+        inner = [*ast.iter_child_nodes(node), *(g.iter for g in getattr(node, "generators", ()))]
+        return [] if is_number else [part for part in inner if isinstance(part, ast.expr)]
+    name = kinds.callee(plan, node)
+    if name.startswith(escape.READERS) and not may_share(plan, node):
+        return []
+    results = []
+    for function in plan.facts.callees.get(node, ()):
+        body = ast.walk(plan.node(function.site))
+        results += [n.value for n in body if isinstance(n, ast.Return) and n.value]
+    return results or [node.func, *syntax.arguments(node)]

@@ -109,14 +109,17 @@ class Guards:
             return child in parent.body and any(_expects(i.context_expr) for i in parent.items)
         if isinstance(parent, Definition):
             skipped = any(map(self._depends, parent.decorator_list))
+            # A class's body runs when it is defined, and its methods only if it is used.
+            owners = (parent, self._parents[parent]) if isinstance(parent, Def) else ()
+            named = (one for one in owners if one is parent or isinstance(one, ast.ClassDef))
             return child in parent.body and (
-                skipped or self._is_only_used_if_guarded(parent, parent.name, raises)
+                skipped or any(self._is_only_used_if_guarded(n, n.name, raises) for n in named)
             )
         tests = (test for clause in getattr(parent, "generators", ()) for test in clause.ifs)
         return not isinstance(child, ast.comprehension) and any(map(self._depends, tests))
 
     def _is_only_used_if_guarded(self, definition: ast.stmt, name: str, raises: str) -> bool:
-        if isinstance(definition, ast.ClassDef) or definition in self._asked:
+        if definition in self._asked:
             return False
         uses = self._uses.get(name, [])
         self._asked.add(definition)
