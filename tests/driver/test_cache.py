@@ -138,3 +138,13 @@ def test_concurrent_writers_change_nothing(tmp_path, store):
     }
     (output,) = outputs
     assert b"JAX101" in output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore XDG_CACHE_HOME")
+def test_by_default_it_lives_in_the_users_cache_folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("JAXLINT_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    faulty(tmp_path / "project")
+    lint(tmp_path / "project", cache=True)
+    assert any((tmp_path / "cache" / "jaxlint").iterdir())
+    assert {path.suffix for path in (tmp_path / "project").iterdir()} == {".py"}
