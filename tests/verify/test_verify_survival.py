@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 import venv
 from types import SimpleNamespace
@@ -101,3 +102,18 @@ def test_a_log_gets_a_line_every_so_often(capfd, monkeypatch):
         clock.monotonic = lambda second=second: second
         line.show(f"at {second}")
     assert capfd.readouterr().err == "jaxlint: at 15\njaxlint: at 30\n"
+
+
+def test_the_oldest_python_loads_definitions(make_project, tmp_path):
+    python = shutil.which("python3.10")
+    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
+        pytest.skip("there is no Python 3.10")
+    # Loading is over by the time that JAX is imported, so one that only raises will do.
+    (tmp_path / "jax").mkdir()
+    (tmp_path / "jax" / "__init__.py").write_text("raise ImportError('it came this far')")
+    module = "from __future__ import annotations\n" + JITTED.format(name="f")
+    path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
+    verified = make_project({"m.py": module}).verify(
+        "--run", "true", python=python, PYTHONPATH=path
+    )
+    assert "it came this far" in verified.stderr

@@ -5,6 +5,7 @@ So a script's loops, calls and `__main__` block never run.
 """
 
 from __future__ import annotations
+import __future__
 
 import ast
 import contextlib
@@ -41,7 +42,7 @@ class Loader(importlib.machinery.SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         tree = ast.parse(self.get_data(self.path), self.path)
         futures = [node for node in tree.body if getattr(node, "module", "") == "__future__"]
-        flags = compile(ast.Module(futures, []), self.path, "exec", dont_inherit=True).co_flags
+        flags = _future_flags(alias.name for node in futures for alias in vars(node)["names"])
         nodes = [node for node in _declarations(tree.body) if node not in futures]
         pending = [_statement(node, self.path, flags) for node in nodes]
         module.__class__ = _LazyModule
@@ -55,6 +56,11 @@ class _LazyModule(ModuleType):
         if name not in vars(self):
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         return vars(self)[name]
+
+
+def _future_flags(features: Iterable[str]) -> int:
+    """The `compile` flags for these `__future__` imports."""
+    return sum({getattr(__future__, feature).compiler_flag for feature in features})
 
 
 def load_rows(module: ModuleType, rows: Iterable[int]) -> None:
