@@ -168,7 +168,7 @@ class Runner:
 
     def _command(self, job: Job) -> list[Event]:
         command = self._setup.command or ""
-        ending = self._launch(job, f"`{command}`")
+        ending = self._launch(job, "the --run command")
         started = any(event["kind"] != "denied" for event in ending.events)
         if ending.status in (126, 127) and not started:
             raise JaxlintError(f"--run: cannot run {shlex.quote(command)}: {ending.last_line}")

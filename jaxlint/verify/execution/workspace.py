@@ -1,7 +1,7 @@
 """The scratch tree: a mirror of the file system that holds a copy of the project.
 
-Each folder above the copy is real and its other entries are links, so `../data` and `~/.keras` lead
-where they should. `worker.access` replaces a link by a copy when something writes through it.
+Each folder above the copy is real and its other entries are symlinks, so `../data` and `~/.keras`
+lead where they should. `worker.access` makes those symlinks copy-on-write.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
 from jaxlint.config import PROJECT_MARKERS
+from jaxlint.verify.worker import access
 from jaxlint.verify.worker.access import beneath
 
 # Data is copied within these limits, in bytes and files. Beyond them it is linked.
@@ -83,7 +84,7 @@ class Workspace:
                         self._copy(entry, twin)
                     else:
                         self._count += 1
-                        os.symlink(self._target(entry), twin)
+                        self._link(entry, twin)
 
     def _copy(self, file: os.DirEntry[str], twin: str) -> None:
         shutil.copyfile(file.path, twin)
@@ -108,9 +109,9 @@ class Workspace:
             return False
         if folder.is_symlink() and beneath(real, os.path.realpath(self._root)):
             return False
-        names = os.listdir(real)
-        if "pyvenv.cfg" in names or "conda-meta" in names:
+        if access.is_environment(real):
             return False
+        names = os.listdir(real)
         seen.add(real)
         self._count += 1
         return self._count + len(names) < MOST_FILES or "__init__.py" in names
@@ -119,11 +120,13 @@ class Workspace:
         """The project itself is always copied, since a run must see the fixed files."""
         return os.path.realpath(path) in self._writable
 
-    def _target(self, entry: os.DirEntry[str]) -> str:
-        """A link from one part of the project to another stays within the copy."""
+    def _link(self, entry: os.DirEntry[str], twin: str) -> None:
+        """A symlink from one part of the project to another stays within the copy."""
         real = os.path.realpath(entry.path)
-        inward = entry.is_symlink() and beneath(real, os.path.realpath(self._root))
-        return self.twin(real) if inward else real
+        if entry.is_symlink() and beneath(real, os.path.realpath(self._root)):
+            os.symlink(self.twin(real), twin)
+        else:
+            access.link_stand_in(real, twin)
 
     def _link_surroundings(self) -> None:
         real, twin = os.path.realpath(self._root), self.copy
@@ -131,7 +134,7 @@ class Workspace:
             real, twin = os.path.dirname(real), os.path.dirname(twin)
             for entry in _entries(real)[:MOST_FILES]:
                 with contextlib.suppress(OSError):
-                    os.symlink(entry.path, os.path.join(twin, entry.name))
+                    access.mirror_entry(entry, os.path.join(twin, entry.name))
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

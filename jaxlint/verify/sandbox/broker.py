@@ -1,4 +1,4 @@
-"""Linux: answer the system calls that the seccomp filter holds up.
+"""Linux: the seccomp supervisor thread, which allows or refuses each intercepted system call.
 
 Landlock refuses writes whatever happens here. The broker adds what Landlock has no rule for: modes,
 owners and times, a protected folder within a writable one, and the network. It also copies on
@@ -20,18 +20,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jaxlint.verify.sandbox import devices, syscalls
+from jaxlint.verify.sandbox.stand_ins import StandIns
 from jaxlint.verify.sandbox.syscalls import Operand
 from jaxlint.verify.worker import access
 from jaxlint.verify.worker.access import Policy, beneath
 from jaxlint.verify.worker.protocol import Denial
 
 _CONTINUE = 1
-_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_AT_FDCWD = -100
 _PATH_MAX = 4096
 _AF_NETLINK = 16
 _SOCKET_TYPE = 0xF
-# Paths that mean something else to each process.
+# Paths that resolve differently in each process.
 _OWN = re.compile(r"^/proc/(self|thread-self)(?=/)|^/dev(?=/fd/)")
+# What `/dev/stdout` or `/dev/fd/N` resolves to when it is no file on disk.
+_STREAM = re.compile(r"/proc/\d+/fd/(pipe|socket):\[\d+\]")
 _STREAMS = {"/dev/stdin": "/dev/fd/0", "/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
@@ -41,6 +44,9 @@ class Broker:
         self._devices = devices.writable()
         # The entries of the shared-memory folder that confined code has made.
         self._shared: set[str] = set()
+        self._stand_ins = StandIns(policy)
+        # Sockets that are bound to an address which other machines can reach, with that address.
+        self._exposed: dict[str, Denial] = {}
 
     def serve(self, rules: Any, names: dict[int, str]) -> None:
         """Answer for as long as this process lives."""
@@ -63,11 +69,18 @@ class Broker:
     def _judge(self, pid: int, name: str, arguments: Sequence[int]) -> int:
         """The error that a call is to fail with, or 0 to let it go ahead."""
         try:
+            if self._look_up(pid, name, arguments):
+                return 0
             if name == "socket":
                 denial = _denied_socket(*arguments[:2])
+            elif name == "listen":
+                denial = self._exposed.get(_descriptor(pid, arguments[0]))
             elif name in syscalls.ADDRESS_CALLS:
                 address, length = arguments[syscalls.ADDRESS_CALLS[name] :][:2]
                 denial = self._denied_address(pid, name, _read(pid, address, min(length, 128)))
+                # Programs find a free port by binding to one. Only listening there is refused.
+                if name == "bind" and denial and "address" in denial:
+                    self._exposed[_descriptor(pid, arguments[0])], denial = denial, None
             else:
                 operands = syscalls.FILE_CALLS[name]
                 denials = (self._denied_file(pid, operand, arguments) for operand in operands)
@@ -81,6 +94,23 @@ class Broker:
             return errno.EACCES
         return errno.EACCES if denial else 0
 
+    def _look_up(self, pid: int, name: str, arguments: Sequence[int]) -> bool:
+        """Copy up the stand-ins that a call would notice. Returns whether the call only reads."""
+        operand, reads, listing = syscalls.LOOKUP_CALLS.get(name), True, False
+        if name in ("open", "openat"):
+            (opened,) = syscalls.FILE_CALLS[name]
+            flags = arguments[opened.flags or 0]
+            operand = opened if flags & os.O_DIRECTORY else None
+            reads = listing = not any(flags & bit for bit in syscalls.WRITING)
+        elif name == "rmdir" or (name == "unlinkat" and arguments[2] & syscalls.AT_REMOVEDIR):
+            (operand,), reads = syscalls.FILE_CALLS[name], False
+        if operand is None:
+            return False
+        with contextlib.suppress(OSError):
+            path = _path(pid, operand, arguments)
+            self._stand_ins.before_lookup(path, listing=listing, readlink="readlink" in name)
+        return reads
+
     def _denied_file(self, pid: int, operand: Operand, arguments: Sequence[int]) -> Denial | None:
         path, follow = _path(pid, operand, arguments), operand.follows_links
         flags = 0 if operand.flags is None else arguments[operand.flags]
@@ -88,7 +118,7 @@ class Broker:
         if effect == "open":
             flags = os.O_CREAT | os.O_TRUNC if operand.flags is None else flags
             follow, truncate = not flags & (os.O_NOFOLLOW | os.O_EXCL), bool(flags & os.O_TRUNC)
-        elif flags & _AT_SYMLINK_NOFOLLOW:
+        elif flags & syscalls.AT_SYMLINK_NOFOLLOW:
             follow = False
         real = access.resolve(path, follow=follow)
         # These fail or pass by themselves, and programs rely on the usual answer.
@@ -108,7 +138,9 @@ class Broker:
         return None if self._may_change(real) else {"path": real}
 
     def _is_special(self, real: str) -> bool:
-        return devices.names_a_thread(real) or any(beneath(real, path) for path in self._devices)
+        if devices.names_a_thread(real) or _STREAM.fullmatch(real):
+            return True
+        return any(beneath(real, path) for path in self._devices)
 
     def _may_change(self, real: str) -> bool:
         if access.may_change(self._policy, real):
@@ -165,15 +197,22 @@ def _path(pid: int, operand: Operand, arguments: Sequence[int]) -> str:
     name = os.fsdecode(_read(pid, pointer, _PATH_MAX).partition(b"\0")[0]) if pointer else ""
     if os.path.isabs(name):
         return _OWN.sub(f"/proc/{pid}", _STREAMS.get(name, name))
-    number = _AT_FDCWD
-    if operand.descriptor is not None:
-        number = ctypes.c_int(arguments[operand.descriptor]).value
-    start = os.readlink(f"/proc/{pid}/cwd" if number == _AT_FDCWD else f"/proc/{pid}/fd/{number}")
+    number = _AT_FDCWD if operand.descriptor is None else arguments[operand.descriptor]
+    start = _descriptor(pid, number)
     # A pipe or a socket has no path, and gets one at which there is no file.
     start = os.path.join(f"/proc/{pid}/fd", start)
     return os.path.join(start, name) if name else start
 
 
+def _descriptor(pid: int, argument: int) -> str:
+    """What a process has open under a file descriptor: a path, or a name such as `socket:[7]`."""
+    number = ctypes.c_int(argument).value
+    return os.readlink(f"/proc/{pid}/cwd" if number == _AT_FDCWD else f"/proc/{pid}/fd/{number}")
+
+
 def _read(pid: int, address: int, length: int) -> bytes:
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        return os.pread(memory.fileno(), length, address)
+    memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+    try:
+        return os.pread(memory, length, address)
+    finally:
+        os.close(memory)

@@ -87,6 +87,9 @@ class _Supervisor:
         """Linux confines a thread, so this one is bound while the others are free to watch it."""
         status = CANNOT_START
         try:
+            # Not left to `Popen`: before Python 3.11.5 it holds the GIL while its child changes
+            # folder, so the broker could never answer that call.
+            os.chdir(self.launch["cwd"])
             command, lacking = self.confine()
             if lacking and self.launch["strict"]:
                 self.emit({"kind": "unconfined", "reason": "; ".join(lacking)})
@@ -94,7 +97,6 @@ class _Supervisor:
             self.child = subprocess.Popen(
                 command,
                 shell=isinstance(command, str),
-                cwd=self.launch["cwd"],
                 env=self.launch["env"],
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
@@ -178,5 +180,6 @@ def main() -> NoReturn:
         status = supervisor.endings.get()
         supervisor.end_descendants()
     if abandoned.is_set():
+        os.chdir(os.sep)
         scratch.remove(launch["scratch"])
     os._exit(128 + signal.SIGTERM if status is None else status)

@@ -6,7 +6,7 @@ import errno
 import os
 from typing import Any, Literal, NamedTuple
 
-Effect = Literal["open", "create", "remove", "replace", "modify"]
+Effect = Literal["open", "create", "remove", "replace", "modify", "look up"]
 
 
 class Operand(NamedTuple):
@@ -22,7 +22,7 @@ class Operand(NamedTuple):
 
 
 def _attributes(*names: str) -> dict[str, tuple[Operand, ...]]:
-    """Calls that come in three forms: by path, by path with a last link meant, by descriptor."""
+    """Calls that come in three forms, as `chown`, `lchown` and `fchown` do."""
     forms = {
         "": Operand("modify", None, 0, True),
         "l": Operand("modify", None, 0),
@@ -39,7 +39,7 @@ FILE_CALLS: dict[str, tuple[Operand, ...]] = {
     **dict.fromkeys(("mkdirat", "mknodat"), (Operand("create", 0, 1),)),
     "symlink": (Operand("create", None, 1),),
     "symlinkat": (Operand("create", 1, 2),),
-    # A second name for a file is a way to write to it.
+    # A hard link to a file is a way to write to it.
     "link": (Operand("modify", None, 0, True), Operand("create", None, 1)),
     "linkat": (Operand("modify", 0, 1, True), Operand("create", 2, 3)),
     **dict.fromkeys(("unlink", "rmdir"), (Operand("remove", None, 0),)),
@@ -53,6 +53,15 @@ FILE_CALLS: dict[str, tuple[Operand, ...]] = {
     "fchownat": (Operand("modify", 0, 1, True, 4),),
     **_attributes("chown", "setxattr", "removexattr"),
 }
+# Calls that change nothing, but would show that a stand-in is a symlink. One that has flags is
+# intercepted only with `AT_SYMLINK_NOFOLLOW`.
+LOOKUP_CALLS = {
+    **dict.fromkeys(("lstat", "readlink", "chdir"), Operand("look up", None, 0)),
+    "readlinkat": Operand("look up", 0, 1),
+    "newfstatat": Operand("look up", 0, 1, flags=3),
+    "statx": Operand("look up", 0, 1, flags=2),
+}
+AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR = 0x100, 0x200
 # The position of each call's address, which its length follows.
 ADDRESS_CALLS = {"connect": 1, "bind": 1, "sendto": 4}
 WRITING = (os.O_WRONLY, os.O_RDWR, os.O_CREAT, os.O_TRUNC)
@@ -64,7 +73,7 @@ _SET_FLAGS = (0x40086602, 0x401C5820)
 
 
 def load_filter(*, network: bool) -> tuple[Any, dict[int, str]]:
-    """Make these calls, by this thread and all that it starts, wait for an answer.
+    """Send these calls, by this thread and its descendants, to seccomp's user notification.
 
     Returns the filter, which receives them, and their names by number. Raises `OSError` if this
     machine cannot do that.
@@ -75,13 +84,14 @@ def load_filter(*, network: bool) -> tuple[Any, dict[int, str]]:
         raise OSError("libseccomp is not installed") from None
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
-    names = [*FILE_CALLS, *(() if network else ("socket", *ADDRESS_CALLS))]
+    names = [*FILE_CALLS, *LOOKUP_CALLS, *(() if network else ("socket", "listen", *ADDRESS_CALLS))]
     numbers = {seccomp.resolve_syscall(seccomp.Arch.NATIVE, name): name for name in names}
+    selecting = {"open": (*WRITING, os.O_DIRECTORY), "look up": (AT_SYMLINK_NOFOLLOW,)}
     try:
         for number, name in numbers.items():
-            first = FILE_CALLS.get(name, [None])[0]
-            if first and first.effect == "open" and first.flags is not None:
-                for bit in WRITING:
+            first = FILE_CALLS[name][0] if name in FILE_CALLS else LOOKUP_CALLS.get(name)
+            if first and first.effect in selecting and first.flags is not None:
+                for bit in selecting[first.effect]:
                     wanted = seccomp.Arg(first.flags, seccomp.MASKED_EQ, bit, bit)
                     rules.add_rule(seccomp.NOTIFY, number, wanted)
             elif name == "sendto":
