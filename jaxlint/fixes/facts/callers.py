@@ -10,11 +10,14 @@ from typing import NamedTuple
 from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.source import scopes, syntax
+from jaxlint.project.nodes import last_name
 from jaxlint.values import Function, Module, Native, Partial, Unknown, Value, Wrap
 
 # Decorators that leave a function to be called as it is written.
 TRANSPARENT = ("staticmethod", "classmethod", "compact", "nowrap")
 LIBRARIES = ("builtins.", "jax.", "math.", "numpy.", "scipy.")
+# Bases that call no method of a subclass but the special ones, and `setup`.
+PASSIVE_BASES = ("abc.", "builtins.", "enum.", "equinox.", "flax.", "haiku.", "typing.")
 
 
 class Uses(NamedTuple):
@@ -88,6 +91,16 @@ def exports(plan: Plan, binding: ast.AST, name: str) -> list[ast.AST]:
             )
             reaches &= not is_global or getattr(call.args[0], "id", "") not in ("self", "cls")
         found += [call] * reaches
+    for node in _spelt(plan, name):
+        holder = syntax.consumer(node)
+        if isinstance(holder, ast.Subscript):
+            found += [node] * (getattr(holder.value, "attr", "") == "__dict__")
+        elif isinstance(holder, ast.Call) and isinstance(scope, ast.ClassDef):
+            # As in `model.apply(variables, x, method="encode")`.
+            found += [node] * (not kinds.callee(plan, holder).startswith(LIBRARIES))
+    if isinstance(scope, ast.ClassDef) and _has_foreign_base(plan, scope):
+        # Its base may call any of its methods.
+        found.append(scope)
     if is_global:
         for node in mentions(plan, "__all__"):
             listed = (getattr(one, "value", 0) for one in ast.walk(syntax.statement(node)))
@@ -96,6 +109,33 @@ def exports(plan: Plan, binding: ast.AST, name: str) -> list[ast.AST]:
         offers = [binding, *imports, *star_importers(plan, path)] * (not name.startswith("_"))
         found += [n for n in offers if os.path.basename(syntax.source_of(n).path) == "__init__.py"]
     return [syntax.statement(node) for node in found]
+
+
+def _spelt(plan: Plan, name: str) -> list[ast.AST]:
+    """The project's strings that are just this name."""
+    key, project = ("strings", name), plan.evidence.project
+    if key not in plan.evidence.memo:
+        quoted = re.compile(rb"""["']%b["']""" % re.escape(name.encode()))
+        paths = (path for path in project.mentioning(name) if quoted.search(project.content(path)))
+        trees = (syntax.index(source) for source in map(project.try_source, paths) if source)
+        strings = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant))
+        plan.evidence.memo[key] = [node for node in strings if node.value == name]
+    found: list[ast.AST] = plan.evidence.memo[key]
+    return found
+
+
+def _has_foreign_base(plan: Plan, cls: ast.ClassDef, depth: int = 0) -> bool:
+    """Whether a class extends one outside the project that may call what it overrides."""
+    for base in (node.value if isinstance(node, ast.Subscript) else node for node in cls.bases):
+        if (scopes.dotted(base) or "").startswith(PASSIVE_BASES):
+            continue
+        own = [
+            n for n in mentions(plan, last_name(base) or "object") if isinstance(n, ast.ClassDef)
+        ]
+        own = [node for node in own if node is not cls]
+        if not own or depth > 8 or any(_has_foreign_base(plan, one, depth + 1) for one in own):
+            return True
+    return False
 
 
 def readers(plan: Plan, statement: ast.Assign) -> list[ast.AST] | None:

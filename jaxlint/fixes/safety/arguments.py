@@ -88,7 +88,8 @@ def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     function = wrap.target.node if wrap.target else None
     exits = (n for n in code if isinstance(n, ast.Return) and scopes.function_of(n) is function)
     for result in (exit.value for exit in exits if exit.value):
-        for item in result.elts if isinstance(result, ast.Tuple) else [result]:
+        items = result.elts if isinstance(result, ast.Tuple) else [result]
+        for item in [*items, *(value for one in items for value in _entries(one))]:
             seen = kinds.values(plan, item)
             is_number = any(
                 isinstance(v, Const | Host) or provenance.is_from_numbers(v) for v in seen
@@ -103,6 +104,12 @@ def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
                     # With `items`, each value still comes with its key.
                     if _is_walked(plan, use) and getattr(syntax.parent(use), "attr", "") != "items":
                         yield f"`jit` sorts the keys of {plan.brief(use)}"
+
+
+def _entries(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.IfExp):
+        return [*_entries(node.body), *_entries(node.orelse)]
+    return node.values if isinstance(node, ast.Dict) else []
 
 
 def _donated(plan: Plan, wrap: Wrap) -> Iterator[str]:

@@ -46,7 +46,15 @@ CHANGED_BY_READING = (
 )
 STATEFUL = (
     *("numpy.random.", "numpy.load", "numpy.save", "numpy.fromfile", "numpy.genfromtxt"),
-    *(f"builtins.{name}" for name in syntax.words("eval exec globals input open setattr vars")),
+    *(
+        f"builtins.{name}"
+        for name in syntax.words("eval exec globals input locals open setattr vars")
+    ),
+)
+# The parts of SciPy that draw no random numbers.
+SCIPY = tuple(
+    f"scipy.{name}."
+    for name in syntax.words("constants fft integrate interpolate linalg ndimage signal special")
 )
 # What these do depends on the effect handlers around the call.
 HANDLED = tuple(
@@ -165,7 +173,7 @@ class Compiled:
             name = _library(plan, node)
             if name:
                 root = name.partition(".")[0]
-                if root not in STATELESS or name.startswith(STATEFUL) or name.endswith(".rvs"):
+                if root not in STATELESS or name.startswith(STATEFUL) or _may_draw(node, name):
                     yield _once(node)
                 if name.startswith(HANDLED) and not self._has_handlers:
                     yield _once(node)
@@ -347,6 +355,13 @@ def _classes_in(value: Value, depth: int = 0) -> Iterator[object]:
 def _identity(cls: Class | External) -> object:
     """What stays the same of a class from one analysis to the next."""
     return cls.node if isinstance(cls, Class) else cls.name
+
+
+def _may_draw(node: ast.AST, name: str) -> bool:
+    """Whether this names something of SciPy's that may use NumPy's global random state."""
+    is_whole = not isinstance(syntax.parent(node), ast.Attribute)
+    is_known = name.startswith(SCIPY) or name.endswith(("pdf", "pmf", "cdf", "ppf", "sf"))
+    return name.startswith("scipy.") and is_whole and not is_known
 
 
 def _only_logs(logger: ast.AST) -> bool:

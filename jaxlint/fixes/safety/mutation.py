@@ -115,7 +115,9 @@ def _may_hold(plan: Plan, node: ast.expr, own: list[ast.ClassDef]) -> bool:
 
 def compares_in_part(cls: ast.ClassDef) -> bool:
     """Whether a dataclass may leave some field out of its equality."""
-    return any(isinstance(n, ast.keyword) and n.arg in ("compare", "hash") for n in ast.walk(cls))
+    return any(
+        isinstance(n, ast.keyword) and n.arg in ("compare", "eq", "hash") for n in ast.walk(cls)
+    )
 
 
 def check_static(plan: Plan, value: Value, depth: int = 0) -> None:

@@ -18,7 +18,7 @@ from jaxlint.fixes.safety import call_graph, dtypes, provenance, ranges
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
-from jaxlint.values import Const
+from jaxlint.values import Const, Seq
 
 # Their functions compute with JAX, whatever they are given.
 JAX_LIBRARIES = (
@@ -85,8 +85,12 @@ class _Walk:
         if isinstance(above, ast.Call) and above.func is not node:
             if not self.is_jax_call(above, was) and not self.is_converted(above, was):
                 yield above
-        elif isinstance(above, ast.List | ast.Dict):
+        elif isinstance(above, ast.List | ast.Dict | ast.IfExp):
             yield from self.follow(above, was, packed=True)
+        elif isinstance(above, ast.Subscript) and above.value is node:
+            yield above
+            # Among the callers of a `jit`, only the arithmetic on the item counts.
+            yield from self.follow(above, was)
         elif not method or method[0] != "append":
             yield above
 
@@ -123,7 +127,8 @@ class _Walk:
 
     def meets_jax(self, other: ast.AST, was: Was) -> bool:
         """Whether JAX did this operation before too, on the same dtypes."""
-        if not provenance.is_jax(self.plan, other):
+        is_list = any(isinstance(value, Seq) for value in kinds.values(self.plan, other))
+        if is_list or not provenance.is_jax(self.plan, other):
             return False
         # A Python number takes a narrow array's dtype, and an array does not.
         return was in (Was.NUMPY, Was.BOOL) or not self.may_be_narrow(other, was)

@@ -127,7 +127,7 @@ def _dataclass(call: Call) -> Value:
             frozen = constant(options.get("frozen")) or name.endswith(
                 ("frozen", "pytree_dataclass")
             )
-            hashable = frozen or "unsafe_hash" in options
+            hashable = frozen or not options.keys().isdisjoint(("unsafe_hash", "hash"))
             make_record(
                 inner.frame, cls, frozen=bool(hashable), eq=constant(options.get("eq"), True)
             )

@@ -19,6 +19,7 @@ from jaxlint.values import (
     Array,
     Class,
     Dict,
+    External,
     Function,
     Hashing,
     Instance,
@@ -160,11 +161,18 @@ def unhashable_part(value: Value, path: str = "") -> tuple[Value, str] | None:
         if rule == "none":
             return value, path
         if rule == "fields":
-            fields = fields_of(value.cls)
-            hashed = [n for n, f in fields.items() if not f.options.keys() & {"hash", "compare"}]
+            fields = fields_of(_hashed_as(value.cls))
+            left_out = {"hash", "compare", "eq"}
+            hashed = [n for n, f in fields.items() if left_out.isdisjoint(f.options)]
             parts = {f".{n}": value.fields[n] for n in hashed if n in value.fields}
     found = (unhashable_part(part, path + step) for step, part in parts.items())
     return next((culprit for culprit in found if culprit is not None), None)
+
+
+def _hashed_as(cls: Class | External) -> Class | External:
+    """The record whose `__hash__` a class has. One made with `eq=False` inherits its base's."""
+    bases = (base for base in getattr(cls, "mro", ()) if isinstance(base, Class))
+    return next((base for base in bases if base.traits.hashing == "fields"), cls)
 
 
 def hashing(instance: Instance) -> Hashing:

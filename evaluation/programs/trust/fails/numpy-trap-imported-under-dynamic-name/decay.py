@@ -1,0 +1,5 @@
+import numpy as np
+
+
+def weight(t):
+    return np.exp(-t)
