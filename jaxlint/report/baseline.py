@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import json
 import os
 from collections import Counter
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError, Span
 from jaxlint.project.files.discovery import Group
-from jaxlint.project.files.reading import SourceError
+from jaxlint.project.files.reading import SourceError, read
 from jaxlint.project.files.source import Source
 from jaxlint.report.entry import Entry, relative
 
@@ -79,15 +80,26 @@ def unchecked(
     files = {_file(f, folder, g.settings.root): (g, f) for g in groups for f in g.files}
     starts = [folder, *(group.settings.root for group in groups)]
 
+    parses = functools.cache(_parses)
+
     def is_settled(entry: Key) -> bool:
         if entry.file in files:
             group, file = files[entry.file]
-            return checks(group, entry.code, file)
+            return checks(group, entry.code, file) and parses(file)
         places = [os.path.normpath(os.path.join(start, entry.file)) for start in starts]
         deleted = not any(map(os.path.exists, places))
         return deleted and any(place.startswith(tops) for place in places)
 
     return Counter({entry: count for entry, count in old.items() if not is_settled(entry)})
+
+
+def _parses(path: str) -> bool:
+    """A file with a syntax error is not analysed, so its entries may well still hold."""
+    try:
+        Source(path, read(path))
+    except SourceError:
+        return False
+    return True
 
 
 def dumps(counts: Counter[Key]) -> str:
