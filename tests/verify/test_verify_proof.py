@@ -192,3 +192,19 @@ def test_a_notebook_is_fixed_and_verified(make_project):
     (finding,) = verified.findings
     assert (finding["code"], finding["cell"], finding["location"]["row"]) == ("JAX901", 6, 5)
     assert verified.results["g"]["row"] == 4
+
+
+def test_a_module_that_lacks_a_package_is_not_run_again_for_reference(make_project, tmp_path):
+    program = f"""
+        open({str(tmp_path / "runs")!r}, "a").write("x")
+        import no_such_package
+        import jax
+
+        @jax.jit
+        def doubled(tree):
+            return jax.tree_map(lambda x: 2 * x, tree)
+    """
+    project = make_project({"m.py": program})
+    project.verify("--fix", "--allow-write", str(tmp_path))
+    assert "jax.tree_map" not in project.read("m.py")
+    assert (tmp_path / "runs").read_text() == "x"

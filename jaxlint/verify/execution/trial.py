@@ -85,7 +85,9 @@ class Runner:
             if "snapshot" in event or failed:
                 enough.setdefault(event["task"], Counter())[counted_as(event)] += 1
         # Where something went wrong, it matters whether the original gets past that point.
-        troubled = {jitted.events[n]["task"] for n in breakdowns(jitted.events) if contents}
+        stops = [jitted.events[n] for n in breakdowns(jitted.events) if contents]
+        active = {event["task"] for event in jitted.events if "function" in event}
+        troubled = {e["task"] for e in stops if e["task"] in active or not _lacks_a_resource(e)}
         recipes = {e["task"]: e["recipe"] for e in jitted.events if e["kind"] == "recipe"}
         tasks: list[tuple[str, list[Task]]] = []
         for module, steps in jitted.tasks:
@@ -110,7 +112,7 @@ class Runner:
                 {*names} <= {*old.edited.get(f, ())} for f, names in jitted.edited.items()
             )
             far = all(old.reach.get(key, -1) >= count for key, count in reach.items())
-            if old.contents == contents and watched and far:
+            if watched and far and _is_same_version(old.contents, contents):
                 return old.events
         job = self._job(tasks, contents, jitted.edited, snapshots=True)
         job["eager"] = True
@@ -225,3 +227,19 @@ class Runner:
             "busy": ending.busy,
             "output": ending.last_line.replace(self._launcher.copy + os.sep, ""),
         }
+
+
+def _lacks_a_resource(stop: Event) -> bool:
+    """Whether a task stopped for want of a package, a file or a device, which no fix affects."""
+    return "fault" in stop and stop["fault"]["cause"] == "machine"
+
+
+def _is_same_version(one: Mapping[str, bytes], other: Mapping[str, bytes]) -> bool:
+    """Whether two overlays give the same project. A file that one omits is as it is on disk."""
+    both = {**one, **other}
+    return all(
+        one[path] == other[path]
+        if path in one and path in other
+        else os.path.isfile(path) and Path(path).read_bytes() == content
+        for path, content in both.items()
+    )
