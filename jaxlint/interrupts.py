@@ -1,4 +1,4 @@
-"""Ctrl-C and `kill`: make them unwind the program, and hold them off where it must not stop."""
+"""Signals: SIGTERM and SIGHUP unwind the stack as Ctrl-C does, and critical sections defer all."""
 
 from __future__ import annotations
 

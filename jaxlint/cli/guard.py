@@ -14,7 +14,7 @@ _IGNORED = "git ignores it; name it to have it fixed"
 
 
 class Guard:
-    """`paths` are those on the command line. Unless `writing`, it matters not what is writable."""
+    """`paths` are those on the command line. Read-only files are barred only when `writing`."""
 
     def __init__(self, paths: Sequence[str], found: Iterable[str], *, writing: bool) -> None:
         # A walk finds an ignored file only within a folder that was named, or through a link.

@@ -151,7 +151,7 @@ class _Verifier:
         after: dict[str, bytes],
         fix: Callable[[], Outcome] | None = None,
     ) -> Iterator[dict[str, bytes]]:
-        """For a while, have the project stand as the original does, or as `fix` leaves that."""
+        """Temporarily set the linter's overlays to the original, or to `fix` applied to it."""
         self.overlay(before)
         changes = fix().changes if fix else {}
         yield before | {path: pair[1] for path, pair in changes.items()}
@@ -174,7 +174,7 @@ class _Verifier:
         ]
 
     def pardon(self, trial: Trial) -> bool:
-        """Take back the fixes that were blamed for a breakdown which happens without them."""
+        """Reinstate the fixes that were blamed for a failure which also happens without them."""
         symptoms = set(map(proof.symptom, trial.events)) - {""}
         innocent = [key for key, refusal in self.refused.items() if refusal.symptom in symptoms]
         self.inborn.update(self.refused.pop(key).symptom for key in innocent)

@@ -1,1 +1,1 @@
-"""Runs a version of the project: what to start, the copy, the policy, processes and journals."""
+"""Runs one version of the project: plans tasks, builds the copy, starts workers, reads events."""

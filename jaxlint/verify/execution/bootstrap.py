@@ -1,4 +1,4 @@
-"""Gets the worker into every Python process that a verification starts."""
+"""Injects the worker, through `sitecustomize`, into every Python process that is started."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Takes a call out of the function that makes it, with the assignments that its arguments need."""
+"""Slices a call out of its function, with the assignments that its arguments depend on."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from jaxlint.verify.worker.protocol import Task
 
 
 def call_sites(binding: str, file: str, places: Places) -> Iterator[tuple[ast.Call, Task]]:
-    """Calls by that name within functions, with as much of each as does not need their callers."""
+    """Calls of `binding` within functions, with the arguments that depend on no parameter."""
     short = binding.rpartition(".")[2]
     if not short or short not in places.source(file).text:
         return
@@ -27,7 +27,7 @@ def call_sites(binding: str, file: str, places: Places) -> Iterator[tuple[ast.Ca
 
 
 def _calls(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[tuple[ast.stmt, ast.Call]]:
-    """Each call that nothing guards, with the statement of the function's body that holds it."""
+    """Each call outside any `try` or `with`, with the top-level statement that holds it."""
     for statement in function.body:
         queue: list[ast.AST] = [statement]
         for node in queue:
@@ -48,7 +48,7 @@ def _call_task(
             bound.append(node.id)
         elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
             bound += _names(node.value)
-    # Local names that one earlier assignment settles, each with the statements that it takes.
+    # Locals that one earlier assignment defines, each with the statements that compute it.
     closed: dict[str, list[ast.stmt]] = {}
 
     def needs(node: ast.AST) -> list[ast.stmt] | None:

@@ -1,4 +1,4 @@
-"""Tells which of a run's stops were caused by something that confinement refused."""
+"""Attributes an exception or a crash to the sandbox denial that caused it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from jaxlint.verify.execution import permissions
 from jaxlint.verify.worker.protocol import Event
 
-# How programs word it when they do not name the file or the address.
+# Error messages that suggest a denial without naming the file or the address.
 _REFUSED_WRITE = re.compile(
     r"permission|not permitted|read-?only|(unable to|cannot|could not) (open|create|write)"
     r"|CalledProcessError",
@@ -22,9 +22,9 @@ _REFUSED_NETWORK = re.compile(
 
 
 def attribute(events: Sequence[Event], output: str, environments: Sequence[str]) -> list[Event]:
-    """The other events, each stop with its explanation under `blocked`.
+    """Drop the "denied" events, and set `blocked` on each failure that one of them caused.
 
-    Programs recover from many refusals, so one counts only if the stop's own words fit it.
+    Programs recover from many denials, so one counts only if the error message matches it.
     """
     denied = [event for event in events if event["kind"] == "denied"]
     rest = [event for event in events if event["kind"] != "denied"]

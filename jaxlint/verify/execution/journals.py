@@ -74,7 +74,7 @@ def interrupted(events: Sequence[Event], lost: int) -> Function | None:
 
 
 def breakdowns(events: Sequence[Event]) -> list[int]:
-    """Where the program went wrong, other than by a call that raised or by being endless."""
+    """The indices of crashes, hangs within a call, and exceptions outside any watched call."""
     return [
         position
         for position, event in enumerate(events)
@@ -84,7 +84,7 @@ def breakdowns(events: Sequence[Event]) -> list[int]:
 
 
 def settled(events: Sequence[Event]) -> list[Event]:
-    """A fault is written before the retry without jit, and again after it. Keep the later."""
+    """Deduplicate: a fault is logged before the retry without jit and after it. Keep the later."""
     return [
         event
         for event, after in zip(events, [*events[1:], None], strict=False)

@@ -20,7 +20,7 @@ from jaxlint.verify.worker import access
 from jaxlint.verify.worker.access import Policy, beneath
 from jaxlint.verify.worker.protocol import Event, Job
 
-# It tries a write that must fail, so that confinement is never taken on trust.
+# Checks the interpreter, and tries a canary write that the sandbox must refuse.
 _PROBE = """\
 import sys
 if sys.version_info < (3, 10): sys.exit(3)
@@ -187,7 +187,7 @@ class Launcher:
         return env
 
     def _opened(self, folder: str) -> str:
-        """A folder's twin, made a real folder so that its resolved path is in the mirror too."""
+        """A folder's path in the mirror, copied up so that `realpath` stays in the mirror too."""
         twin = self._workspace.twin(folder)
         access.divert(self._chosen, os.path.join(twin, ".jaxlint"), follow=False)
         return twin
@@ -199,7 +199,7 @@ class Launcher:
         return re.sub(within, lambda _: self.copy, command) if root else command
 
     def _start(self, command: list[str] | str) -> str:
-        """Where to start: the counterpart of where the user is, if that makes sense."""
+        """The working directory: the mirror of the user's own, or else the copy's root."""
         here, root = os.getcwd(), os.path.realpath(self._root)
         if not beneath(here, root):
             if isinstance(command, list):

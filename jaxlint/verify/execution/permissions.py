@@ -1,4 +1,4 @@
-"""What the user's code may change and reach: as jaxlint chose to run it, and under `--run`."""
+"""The two sandbox policies: for code that jaxlint picks by itself, and for a `--run` command."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def commanded(
 
 
 def create_caches(policy: Policy) -> None:
-    """The kernel grants a folder only if it exists, so make those that are sure to be wanted."""
+    """A Landlock rule needs an existing folder, so create the caches that are sure to be used."""
     named = [os.environ.get(name, "") for name in CACHE_VARIABLES]
     for path in filter(None, [*named, "" if named[0] else "~/.cache"]):
         real = os.path.realpath(os.path.expanduser(path))

@@ -51,7 +51,7 @@ def _subject(one: Transformed, places: Places, wrappers: Sequence[str]) -> Subje
     file, row, _ = places.extent(one.definition)
     wrap = places.extent(one.wrap)
     header = places.header((file, row))
-    # Where no line wraps it, the two are one: for a library's function, and for `--assume-jit`.
+    # The definition equals the wrap site for a library's function, and under `--assume-jit`.
     foreign = one.definition == one.wrap and not any(
         places.source(file).span(node)[:3] == one.wrap[:3] for _, node in places.definitions(file)
     )
@@ -72,7 +72,7 @@ def _subject(one: Transformed, places: Places, wrappers: Sequence[str]) -> Subje
 def tasks(
     wanted: Sequence[Subject], places: Places, *, entry_points: bool
 ) -> list[tuple[str, list[Task]]]:
-    """Modules, each with the steps to take in it. Witnesses go first: they know best.
+    """Modules, each with its tasks. Witnesses go first, since their arguments are real.
 
     Without `entry_points`, no test or script is run, nor any call that is taken out of one.
     """

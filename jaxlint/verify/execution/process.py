@@ -19,9 +19,9 @@ from jaxlint.verify.sandbox.supervisor import Launch
 from jaxlint.verify.worker.protocol import Event
 
 _TAIL = 4096
-# Even with steady progress, a process gets no more than this many time limits.
+# Even with steady progress, a process is killed after this many times the timeout.
 _MOST_LIMITS = 100
-# It sees the modules that this process does, and nothing of the project or of `PYTHONPATH`.
+# The supervisor gets this process's `sys.path`, and nothing from the project or its environment.
 _SUPERVISE = (
     "import sys; sys.path[:] = sys.argv[1:];"
     "from jaxlint.verify.sandbox.supervisor import main; main()"

@@ -37,7 +37,7 @@ class Trial(NamedTuple):
 class _Reference(NamedTuple):
     contents: Mapping[str, bytes]
     edited: Mapping[str, list[str]]
-    # By task, its made-up arguments and a function: how many calls the run was to make.
+    # How many calls the run was to record, keyed by task, argument recipe and function.
     reach: dict[tuple[str, str, str], float]
     events: list[Event]
 

@@ -46,7 +46,7 @@ class Workspace:
         self._count = self._size = 0
 
     def twin(self, path: str) -> str:
-        """Where a path is in the mirror."""
+        """The path in the mirror that corresponds to a real path."""
         within = os.path.splitdrive(os.path.realpath(path))[1].lstrip(os.sep)
         return os.path.normpath(os.path.join(self.top, within))
 
@@ -90,7 +90,7 @@ class Workspace:
         shutil.copyfile(file.path, twin)
         status = file.stat()
         os.chmod(twin, status.st_mode | 0o600)
-        # Build tools go by these.
+        # Build tools compare modification times.
         os.utime(twin, ns=(status.st_atime_ns, status.st_mtime_ns))
         self._count, self._size = self._count + 1, self._size + status.st_size
 

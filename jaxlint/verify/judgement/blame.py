@@ -1,4 +1,4 @@
-"""Finds what makes a result differ: one of the fixes, jit itself, or chance.
+"""Finds what makes a result differ: one of the fixes, jit itself, or nondeterminism.
 
 Each suspected fix is applied alone and run with jit disabled, like the original. One that changes
 the result there is the cause. If none does, the cause is that the function is now compiled.
@@ -17,7 +17,7 @@ MOST_SUSPECTS = 8
 
 
 def without_noise(calls: list[Call], repeated: Callable[[], Sequence[Call]]) -> list[Call]:
-    """`repeated` compares the original with itself. A host function may return a time of day."""
+    """Discount host calls that differ between two runs of the original, which `repeated` makes."""
     if not any(call.outcome == "different" and call.event["kind"] == "host" for call in calls):
         return calls
     noisy = _differing(repeated())
@@ -35,7 +35,7 @@ def refusals(
     calls: Sequence[Call],
     alone: Callable[[Repair], Sequence[Call] | None],
 ) -> list[Refusal]:
-    """`alone` compares the original with itself under one fix; None if that needs other fixes."""
+    """The fixes to blame. `alone` runs the original with one fix; None if that needs others."""
     different = [call for call in calls if call.outcome == "different"]
     suspects = [r for r in repairs if any(r.reach & call.lines for call in different)]
     trials = {r: alone(r) for r in suspects} if len(suspects) <= MOST_SUSPECTS else {}

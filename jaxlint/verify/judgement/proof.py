@@ -15,14 +15,14 @@ from jaxlint.verify.judgement.verdicts import is_certain
 from jaxlint.verify.places import History, Places
 from jaxlint.verify.worker.protocol import Event, Fault, Line, signature, summary
 
-# Rounding may carry two runs apart in time, but not within the first few calls.
+# Rounding errors may make two runs diverge, but not within the first few calls.
 _EARLY_CALLS = 4
 
 RepairKey = tuple[str, Line, str]
 
 
 class Repair(NamedTuple):
-    """A fix, in terms that outlast the edits around it: the original's lines."""
+    """A fix, identified by lines of the original source, which other edits do not shift."""
 
     code: str
     site: Line
@@ -47,7 +47,7 @@ class Refusal(NamedTuple):
     # The call whose result differs, or the fault that was left.
     differs: Call | None = None
     fault: Fault | None = None
-    # A later breakdown that the fix is only suspected of, since it ran before it.
+    # The signature of a later failure, of which the fix is suspected because it ran earlier.
     symptom: str = ""
     # The fix is right in itself, and the difference comes from compiling.
     by_jit: bool = False
@@ -79,7 +79,7 @@ class Evidence(NamedTuple):
     places: Places
     history: History
     predicted: Callable[[Line], bool]
-    # Symptoms that were still there once the suspected fixes had gone.
+    # Failures that persisted after the suspected fixes were withdrawn, and so predate them.
     inborn: Collection[str]
 
 

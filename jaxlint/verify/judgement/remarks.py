@@ -1,4 +1,4 @@
-"""Words what comparing two runs showed: results that differ, and fixes that were refused."""
+"""Turns the comparison of two runs into findings and notes: differences, and refused fixes."""
 
 from __future__ import annotations
 

@@ -52,7 +52,7 @@ class Entry:
     subjects: list[Subject] = field(default_factory=list)
     compilations: list[Event] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    # Reasons for doubt that even a compilation does not lift, and those that it does.
+    # Reasons to call it unverified: `doubts` hold even if it compiled, `obstacles` only if not.
     doubts: list[tuple[str, Inputs]] = field(default_factory=list)
     obstacles: list[tuple[str, Inputs]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -1,8 +1,8 @@
 """Linux: the seccomp supervisor thread, which allows or refuses each intercepted system call.
 
-Landlock refuses writes whatever happens here. The broker adds what Landlock has no rule for: modes,
-owners and times, a protected folder within a writable one, and the network. It also copies on
-write, and knows the path of each refusal, whichever program or library made the call.
+Landlock refuses writes whatever happens here. The broker adds what Landlock has no rule for:
+`chmod`, `chown` and `utime`, a protected folder within a writable one, and network addresses. It
+also does the mirror's copy-on-write, and logs the path of each denial.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ class Broker:
         self._exposed: dict[str, Denial] = {}
 
     def serve(self, rules: Any, names: dict[int, str]) -> None:
-        """Answer for as long as this process lives."""
+        """Answer seccomp notifications for as long as this process lives."""
         from pyseccomp import NotificationResponse
 
         while True:
@@ -67,7 +67,7 @@ class Broker:
                 os.unlink(path)
 
     def _judge(self, pid: int, name: str, arguments: Sequence[int]) -> int:
-        """The error that a call is to fail with, or 0 to let it go ahead."""
+        """The errno that a system call is to fail with, or 0 to let the kernel run it."""
         try:
             if self._look_up(pid, name, arguments):
                 return 0
@@ -121,7 +121,7 @@ class Broker:
         elif flags & syscalls.AT_SYMLINK_NOFOLLOW:
             follow = False
         real = access.resolve(path, follow=follow)
-        # These fail or pass by themselves, and programs rely on the usual answer.
+        # Programs rely on EEXIST and ENOENT, as `makedirs` does, so these come before EACCES.
         if os.path.lexists(real):
             if effect == "create":
                 raise FileExistsError(errno.EEXIST, "")
@@ -131,7 +131,7 @@ class Broker:
             raise FileNotFoundError(errno.ENOENT, "")
         if effect == "open" and self._is_special(real):
             return None
-        # Python does without its cache of bytecode, which is not worth a copy or a mention.
+        # Python ignores a failure to write bytecode, so that is neither copied up nor logged.
         if "__pycache__" in real.split(os.sep) and not access.may_change(self._policy, real):
             raise PermissionError(errno.EACCES, "")
         real = access.divert(self._policy, path, follow=follow, truncate=truncate)
@@ -154,7 +154,7 @@ class Broker:
         return entry in self._shared
 
     def _denied_address(self, pid: int, call: str, address: bytes) -> Denial | None:
-        """Confined processes may talk to one another, as those that drive several GPUs do."""
+        """Sandboxed processes may connect to each other, as multi-GPU jobs do over loopback."""
         family = int.from_bytes(address[:2], sys.byteorder)
         if family == socket.AF_UNIX:
             name = os.fsdecode(address[2:].partition(b"\0")[0])
@@ -175,7 +175,7 @@ class Broker:
 
 
 def _denied_socket(family: int, kind: int) -> Denial | None:
-    """A datagram needs no connection, so it is refused at its socket."""
+    """UDP and raw sockets can send without `connect`, so creating one is refused."""
     stream = family in (socket.AF_INET, socket.AF_INET6) and kind & _SOCKET_TYPE == 1
     return None if stream or family in (socket.AF_UNIX, _AF_NETLINK) else {"address": ""}
 
@@ -192,14 +192,14 @@ def _is_our_port(host: str, port: int) -> bool:
 
 
 def _path(pid: int, operand: Operand, arguments: Sequence[int]) -> str:
-    """An absolute path to the file, as the caller would find it."""
+    """A call's path argument, made absolute from the caller's working directory or dirfd."""
     pointer = 0 if operand.name is None else arguments[operand.name]
     name = os.fsdecode(_read(pid, pointer, _PATH_MAX).partition(b"\0")[0]) if pointer else ""
     if os.path.isabs(name):
         return _OWN.sub(f"/proc/{pid}", _STREAMS.get(name, name))
     number = _AT_FDCWD if operand.descriptor is None else arguments[operand.descriptor]
     start = _descriptor(pid, number)
-    # A pipe or a socket has no path, and gets one at which there is no file.
+    # A pipe or a socket has no path, so this gives it one that does not exist.
     start = os.path.join(f"/proc/{pid}/fd", start)
     return os.path.join(start, name) if name else start
 

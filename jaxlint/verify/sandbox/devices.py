@@ -1,4 +1,4 @@
-"""The special files that confined code may write to: they store nothing, or are accelerators."""
+"""The device files that sandboxed code may write to: sinks, terminals and accelerators."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ _TPU_LOCK = "/tmp/libtpu_lockfile"
 _THREAD_NAME = re.compile(r"/proc/\d+/(task/\d+/)?comm")
 # Where NVIDIA's driver finds its daemons.
 DRIVER_SOCKETS = ("/run/nvidia-persistenced", "/run/nvidia-fabricmanager", "/tmp/nvidia-mps")
-# Locks and queues between processes are files here.
+# POSIX semaphores and shared memory, which `multiprocessing` uses, are files here.
 SHARED_MEMORY = "/dev/shm"
 
 
 def writable() -> list[str]:
-    """Those that this machine has."""
+    """The writable device files that exist on this machine."""
     patterns = [*(f"/dev/{name}" for name in _PLAIN + _ACCELERATORS), _TPU_LOCK]
     return [path for pattern in patterns for path in glob.glob(pattern)]
 

@@ -15,13 +15,13 @@ _EVERYTHING = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK)
 
 
 def restrict(policy: Policy) -> None:
-    """Bind this thread and all that it starts. Raises `OSError` if the kernel has no Landlock."""
+    """Restrict this thread and its descendants. Raises `OSError` if the kernel has no Landlock."""
     allowed = [path for path, writable in policy["paths"].items() if writable]
     try:
         # The broker judges addresses, where Landlock knows only ports.
         rules = Landlock(strict=False).allow_all_network()
         rules.add_path_rule(os.sep, access=_READ)
-        # A rule cannot name the threads of processes to come, so the broker narrows `/proc`.
+        # CUDA writes `/proc/PID/task/TID/comm`. The broker refuses the rest of `/proc`.
         rules.add_path_rule("/proc", *devices.writable(), access=_WRITE)
         for path in filter(os.path.exists, [*allowed, devices.SHARED_MEMORY]):
             rules.add_path_rule(path, access=_EVERYTHING if os.path.isdir(path) else _WRITE)

@@ -9,7 +9,7 @@ import stat
 
 
 def remove(folder: str) -> None:
-    """`tempfile` would do, but before Python 3.11.8 it resets modes through links."""
+    """`tempfile`'s clean-up would do, but before Python 3.11.8 its `chmod` follows symlinks."""
     shutil.rmtree(folder, ignore_errors=True)
     for parent, folders, files in os.walk(folder):
         for name in folders + files:

@@ -1,4 +1,4 @@
-"""The process that starts the user's code, confined, and ends all that the code has started.
+"""The supervisor process: starts the user's code in the sandbox, and kills its process tree.
 
 It reads a `Launch` as one line of standard input. A second line tells it to stop. If the input
 ends without one, jaxlint has been killed, and the supervisor removes the scratch folder too.
@@ -59,7 +59,7 @@ class _Supervisor:
             self.emit({"kind": "denied", "denial": denial})
 
     def confine(self) -> tuple[list[str] | str, list[str]]:
-        """Bind this thread as far as can be. Returns the command to start, and what is lacking."""
+        """Sandbox this thread. Returns the command to start, and why any mechanism is missing."""
         command, policy = self.launch["command"], self.launch["policy"]
         lacking = []
         if sys.platform == "linux":
@@ -84,7 +84,7 @@ class _Supervisor:
         return command, lacking
 
     def run_child(self) -> None:
-        """Linux confines a thread, so this one is bound while the others are free to watch it."""
+        """Landlock and seccomp apply per thread: this one is sandboxed, and the broker's is not."""
         status = CANNOT_START
         try:
             # Not left to `Popen`: before Python 3.11.5 it holds the GIL while its child changes
@@ -110,7 +110,7 @@ class _Supervisor:
             self.endings.put(status)
 
     def end_descendants(self) -> None:
-        """Orphans become children of this process on Linux; elsewhere their variables tell."""
+        """Kill the tree. Orphans are found as a subreaper on Linux, else by their environment."""
         if self.child is None:
             return
         if sys.platform != "win32":

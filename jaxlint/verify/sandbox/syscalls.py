@@ -13,11 +13,11 @@ class Operand(NamedTuple):
     """A file that a call acts on, by the positions of the call's arguments."""
 
     effect: Effect
-    # The descriptor of the file, or of the folder that `name` counts from.
+    # The file's own descriptor, or the dirfd that `name` is relative to.
     descriptor: int | None
     name: int | None
     follows_links: bool = False
-    # For "open", the mode; otherwise flags that may say not to follow a link.
+    # For "open", the `O_` flags; otherwise the `AT_` flags, such as `AT_SYMLINK_NOFOLLOW`.
     flags: int | None = None
 
 
@@ -65,10 +65,10 @@ AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR = 0x100, 0x200
 # The position of each call's address, which its length follows.
 ADDRESS_CALLS = {"connect": 1, "bind": 1, "sendto": 4}
 WRITING = (os.O_WRONLY, os.O_RDWR, os.O_CREAT, os.O_TRUNC)
-# Newer ways to do the same, which every program can do without: io_uring_setup, openat2,
-# fchmodat2, setxattrat, removexattrat and file_setattr. Their numbers are the same on all machines.
+# Newer calls that would bypass the broker. They get ENOSYS, so programs fall back to the above:
+# io_uring_setup, openat2, fchmodat2, setxattrat, removexattrat and file_setattr.
 _SUPERFLUOUS = (425, 437, 452, 463, 466, 469)
-# `chattr` needs only a descriptor that reads.
+# The ioctls behind `chattr`, which work on a read-only descriptor.
 _SET_FLAGS = (0x40086602, 0x401C5820)
 
 

@@ -95,7 +95,7 @@ def _watch_equinox(module: ModuleType) -> None:
 
 
 def _watch_unittest(module: ModuleType) -> None:
-    """Its runner catches every exception, so ask it for them."""
+    """Hook `TestResult`, since unittest's runner catches every exception."""
     from . import faults
 
     def reporting(add: Callable[..., None]) -> Callable[..., None]:
@@ -129,7 +129,7 @@ def _in_copy(path: str) -> str:
 
 
 class _Finder:
-    """Sends imports of the project to its copy, and patches some modules once they have loaded."""
+    """A meta path finder: redirects the project's imports to its copy, and runs import hooks."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

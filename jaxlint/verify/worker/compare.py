@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# By dtype: one rounding error, and the relative difference that many of them may add up to.
+# By dtype: the machine epsilon, and the relative tolerance.
 _PRECISION = {
     "float64": (2.0**-52, 1e-9),
     "complex128": (2.0**-52, 1e-9),
@@ -98,7 +98,7 @@ def _changes_type(old: Leaf, new: Leaf, host: bool, arguments: list[Leaf]) -> bo
     if _kind(old) != _kind(new):
         # A literal `0` in one arm of a branch takes the type of the other arm.
         return host or old.origin not in ("python", "weak")
-    # What the host worked out from JAX's arrays never had more precision than they.
+    # A value computed on the host from JAX arrays never had more than their precision.
     from_jax = {leaf.origin for leaf in arguments} & {"jax", "weak"}
     wide = [leaf for leaf in arguments if leaf.origin == "numpy" and leaf.value.itemsize >= 8]
     return host and new.value.itemsize < old.value.itemsize and bool(wide or not from_jax)
@@ -118,7 +118,7 @@ def _tolerance(old: Leaf, new: Leaf, arguments: list[Leaf]) -> tuple[float, floa
         return _EXACT
     # A Python float is computed with in whatever precision the arrays have.
     rounding, relative = _precision([old, new, *arguments])
-    # Where terms cancel, the error follows their size, not the result's.
+    # Under cancellation, the error scales with the operands and not with the result.
     terms = min(1.0, max((_size(x.value) for x in arguments), default=1.0))
     return relative, min(8 * rounding, relative) * max(_size(old.value), terms)
 

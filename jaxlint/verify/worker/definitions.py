@@ -1,4 +1,4 @@
-"""Loads a module of the project without running it: each name is defined when it is first needed.
+"""A lazy module loader: each top-level name is defined when it is first needed.
 
 A statement runs only if it binds a needed name or completes a definition, as `f.defvjp(...)` does.
 So a script's loops, calls and `__main__` block never run.
@@ -94,7 +94,7 @@ def _run(module: ModuleType, wanted: list[_Statement]) -> None:
                 try:
                     exec(statement.code, namespace)
                 except BaseException:
-                    # The next function that needs it is to meet the same error.
+                    # Requeue it, so that the next function that needs it gets the same error.
                     pending.append(statement)
                     pending.sort(key=lambda other: other.rows.start)
                     raise

@@ -110,7 +110,7 @@ def _import(name: str, path: str) -> None:
 
 
 def _run_notebook(module: ModuleType, path: str) -> None:
-    """As with a person at the keyboard, a statement that raises does not stop the later ones."""
+    """As in an interactive session, a statement that raises does not stop the later ones."""
     vars(module).update(display=print, __name__="__main__")
     sys.modules["__main__"] = module
     os.chdir(os.path.dirname(path))
@@ -192,7 +192,7 @@ def _patiently(targets: list[Target]) -> Iterator[list[BaseException]]:
         _watcher().progress = _watcher().Progress(check=check)
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGALRM, check)
-        # A call that waits for the supervisor's answer must not fail because of the timer.
+        # SA_RESTART: a system call that waits for the broker must not fail with EINTR.
         signal.siginterrupt(signal.SIGALRM, False)
         signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
     try:

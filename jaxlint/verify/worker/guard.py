@@ -1,4 +1,4 @@
-"""Holds Python's own calls to the policy, where no supervisor sees them.
+"""An audit hook (PEP 578) that applies the policy to Python's calls, where there is no broker.
 
 On macOS the operating system refuses, and this only copies on write and names what is refused.
 Where nothing confines the code, this is all that there is: it cannot stop a C library.
@@ -53,7 +53,7 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         address = arguments[1 if event.endswith(("connect", "sendto")) else 0]
         if not (isinstance(address, str) and access.may_change(job["policy"], address)):
             _refuse({"address": str(address)})
-    # Libraries ask programs about the machine as they load.
+    # Libraries start subprocesses to probe the machine, so only the project's are refused.
     elif event in _PROGRAMS and not job["confined"] and _started_by_the_project():
         _refuse({"program": str(arguments[0])})
 

@@ -1,4 +1,4 @@
-"""This process's job, and the journal in which it tells the runner what happened."""
+"""This process's job, and its journal: the JSON Lines log of events that the runner reads."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Under `--run "pytest ..."`: pytest catches every exception, so ask it for them."""
+"""A pytest plugin that logs the exceptions which pytest catches under `--run "pytest ..."`."""
 
 from __future__ import annotations
 

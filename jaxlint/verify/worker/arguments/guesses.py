@@ -47,7 +47,7 @@ class Options(NamedTuple):
     specs: list[Spec]
     # The annotation says what the parameter is, so another kind of value cannot be meant.
     declared: bool
-    # It leaves no size or number open either: every one of `specs` must work.
+    # The annotation fixes shapes and values too, so every one of `specs` must work.
     exact: bool = False
 
 

@@ -191,7 +191,7 @@ def _try(site: _Site, recipe: dict[str, Any], seed: int) -> list[Event]:
 
 
 def _search(site: _Site) -> dict[str, Any] | None:
-    """Try arguments until some compile. If none do, report the try that says most."""
+    """Try arguments until some compile. If none do, report the most informative failure."""
     failures: list[Event] = []
     # The first suits `pmap`.
     hinted = [[jax.local_device_count(), SIZE]]

@@ -118,7 +118,7 @@ def observe(
     try:
         signature, concrete = _signature((args, kwargs))
     except Exception:
-        # Not a pytree. The call itself will say so better.
+        # Not a pytree. The call itself will raise a clearer error.
         signature, concrete = None, False
     return _outermost(call, run, args, kwargs, caller, trace, signature, concrete and has_result)
 
@@ -263,7 +263,7 @@ def count(event: Event) -> None:
     if all(progress.compared[function] >= number for function, number in wanted.items()):
         if journal.task == COMMAND:
             os._exit(0)
-        # Raised in a tracer, an exception would end the tracing for later tasks too.
+        # An exception in a `sys.settrace` hook would unset the hook for later tasks too.
         progress.check = _stop
         if event["kind"] == "call":
             raise Stop
@@ -274,7 +274,7 @@ def _stop() -> None:
 
 
 def _signature(tree: Any) -> tuple[Any, bool]:
-    """What tells calls apart, in a way that disabling jit or making a flag static leaves alone."""
+    """A call's shapes, dtypes and flags, the same with jit or without; and if it is concrete."""
     parts: list[Any] = []
     concrete = True
     for leaf in jax.tree.leaves(tree):
@@ -287,7 +287,7 @@ def _signature(tree: Any) -> tuple[Any, bool]:
 
 
 def _compile(call: _Call, trace: Callable[[], Any], *, quiet: bool = False) -> bool:
-    """`trace` costs nothing and runs none of the user's code, right after the same call."""
+    """Compile for every device. Right after the call, `trace` hits JAX's tracing cache."""
     key = key_of(call.function)
     done = _compiled.setdefault(key, [])
     if len(done) >= MOST_COMPILATIONS:

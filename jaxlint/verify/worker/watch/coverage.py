@@ -1,4 +1,4 @@
-"""Records which lines run in the files that fixes change."""
+"""Line coverage, through `sys.settrace`, of the files that fixes change."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
-# Asked about each call in those files. It may return a function to be told of the call's events.
+# A hook for each call in those files. It may return a local trace function for that frame.
 on_call: Callable[[FrameType], Tracer | None] | None = None
 
 

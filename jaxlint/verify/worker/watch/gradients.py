@@ -47,7 +47,7 @@ def _at_point(real: Callable[..., Any], name: str) -> Callable[..., Any]:
     @functools.wraps(real)
     def call(*args: Any, **options: Any) -> Any:
         def values(result: Any) -> Any:
-            """The function that `vjp` or `linearize` returns is known by what it makes of ones."""
+            """What `vjp` or `linearize` returns is compared by applying it to all-ones vectors."""
             if name == "jvp":
                 return result
             seeds = jax.tree.map(_ones, args[1:] if name == "linearize" else (result[0],))

@@ -15,7 +15,7 @@ from . import calls, coverage, snapshots
 
 # Of each function, so many calls are recorded.
 MOST_CALLS = 100
-# A function that makes more transformed calls than this is a driver, in which rounding adds up.
+# With more transformed calls than this, a function is a training loop, where rounding accumulates.
 _MOST_INNER_CALLS = 4
 _SUSPENDING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 

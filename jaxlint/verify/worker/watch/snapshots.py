@@ -45,7 +45,7 @@ def capture(tree: Any) -> list[Leaf]:
     for path, leaf in jax.tree_util.tree_flatten_with_path(tree)[0]:
         if not isinstance(leaf, (jax.Array, np.ndarray, np.generic, bool, int, float, complex)):
             continue
-        # An earlier call was given it to keep. This call will say so.
+        # It was donated to an earlier call. This call will raise for that.
         if isinstance(leaf, jax.Array) and leaf.is_deleted():
             continue
         is_key = isinstance(leaf, jax.Array) and leaf.dtype.name.startswith("key<")
