@@ -155,6 +155,8 @@ def test_a_baseline_written_for_some_paths_keeps_the_rest(folder):
     assert files() == ["a.py", "src/d.py"]
     folder.jaxlint("--write-baseline", "b.json")
     assert files() == ["src/d.py"]
+    folder.write({"src/d.py": FLAG + "def ("}).jaxlint("--write-baseline", "b.json")
+    assert folder.write({"src/d.py": FLAG}).jaxlint("--baseline", "b.json").returncode == 0
 
     conflict = folder.write({"b.json": "<<<<<<< HEAD"}).jaxlint("--write-baseline", "b.json", "src")
     assert (conflict.returncode, (folder / "b.json").read_text("utf-8")) == (2, "<<<<<<< HEAD")
