@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.events import Event
 from jaxlint.fixes.codemods.host.static_values import computation, is_constant
-from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts import hazards, kinds
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
 from jaxlint.fixes.source import syntax
 from jaxlint.values import Tracer
@@ -23,6 +23,9 @@ def repair(event: Event, plan: Plan) -> None:
     run = suite[suite.index(statements[0]) : suite.index(statements[-1]) + 1]
     for statement in run:
         if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Return):
+            raise Decline
+        # In the block, an effect would happen only once.
+        if statement not in statements and not hazards.pure(plan, statement):
             raise Decline
         for node in ast.walk(statement):
             if isinstance(node, ast.Constant | ast.JoinedStr) and node.end_lineno != node.lineno:

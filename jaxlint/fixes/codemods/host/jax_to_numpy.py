@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator
 
+from jaxlint.engine.core.lattice import constant
 from jaxlint.events import DynamicShape, Event, NeededConcrete
 from jaxlint.fixes.codemods.host.static_values import computation, is_constant
 from jaxlint.fixes.facts import kinds
@@ -70,10 +72,25 @@ def _forms(plan: Plan, node: ast.expr) -> list[Was]:
 def _may_overflow(plan: Plan, node: ast.expr) -> bool:
     if isinstance(node, ast.Call) and (given := syntax.keyword(node, "dtype")):
         return "int32" not in ast.unparse(given)
+    if isinstance(node, ast.Call) and kinds.callee(plan, node).endswith("prod"):
+        return not _is_small_product(plan, [*node.args, getattr(node.func, "value", node)][0])
     parts = kinds.operands(plan, node) or ()
     numbers = (getattr(value, "value", 0) for part in parts for value in kinds.values(plan, part))
     is_large = any(isinstance(number, int) and abs(number) >= 2**15 for number in numbers)
     return is_large or isinstance(getattr(node, "op", None), ast.Pow | ast.LShift)
+
+
+def _is_small_product(plan: Plan, factors: ast.expr) -> bool:
+    """Whether some factors are the lengths of an array's axes, or constants that fit together."""
+    factors = scopes.resolved(factors)
+    if isinstance(factors, ast.Call) and kinds.callee(plan, factors).endswith("array"):
+        return bool(factors.args) and _is_small_product(plan, factors.args[0])
+    whole = factors.value if isinstance(factors, ast.Subscript) else factors
+    if getattr(scopes.resolved(whole), "attr", "") == "shape":
+        return True
+    seen = [constant(value) for value in kinds.values(plan, factors)]
+    numbers = [one for one in seen if isinstance(one, tuple) and {*map(type, one)} <= {int}]
+    return 0 < len(seen) == len(numbers) and all(abs(math.prod(one)) < 2**31 for one in numbers)
 
 
 def _stays_in_range(plan: Plan, node: ast.Subscript) -> Iterator[str]:

@@ -9,7 +9,7 @@ from jaxlint.events import Event
 from jaxlint.fixes.codemods.shapes.selection import Selection, Visible, aligned, indexed
 from jaxlint.fixes.facts import hazards, kinds
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
-from jaxlint.fixes.safety import call_graph
+from jaxlint.fixes.safety import call_graph, speculation
 from jaxlint.fixes.source import precedence, scopes, syntax
 
 OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "mul": "*", "divide": "/"}
@@ -98,6 +98,9 @@ class Masked(Selection):
         self._discover(value, 0)
         if set(self.gathers) != before or value in self.holders or not self._is_fill(array, value):
             self.require(value)
+        if kinds.scalar(plan, value) or not set(self.gathers) - before:
+            # Where nothing is selected, the original sends it no gradient at all.
+            plan.require(speculation.keeps_gradient(plan, [[value], []], True))
         x, keeps_dtype = plan.text(array), self._keeps_dtype(array, value, method)
         if method == "set":
             cast = f"{plan.jnp('asarray', at)}({plan.text(value)}, {plan.atom(array)}.dtype)"

@@ -35,6 +35,7 @@ def _fill(plan: Plan, site: ast.Subscript, selection: _Sliced) -> None:
         raise Decline
     if len(call.args) != 1 or not kinds.scalar(plan, call.args[0]):
         raise Decline
+    plan.require(speculation.keeps_gradient(plan, [call.args, []], True))
     array = indexed(site)
     new = f"{plan.atom(array)}.at[:].{name}({plan.text(call.args[0])})"
     parts = f"{selection.valid(site, call)}, {new}, {plan.text(array)}"
