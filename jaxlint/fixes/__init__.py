@@ -73,6 +73,7 @@ def best_fix(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | No
     `events` are all those that gave the finding, the most confident first.
     """
     from jaxlint.fixes.plan.planning import Decline, Plan
+    from jaxlint.fixes.plan.walks import Exhausted
     from jaxlint.fixes.safety import gate
 
     ranked: list[tuple[bool, bool, int, Fix]] = []
@@ -81,7 +82,7 @@ def best_fix(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | No
             draft = Plan(evidence, events)
             import_module(f"jaxlint.fixes.codemods.{name}").repair(events[0], draft)
             steps = draft.finish()
-        except (Decline, RecursionError):
+        except (Decline, Exhausted, RecursionError):
             continue
         elsewhere = {step.span.path for step in steps} - {events[0].site.path}
         if any(map(evidence.settings.excludes, elsewhere)):

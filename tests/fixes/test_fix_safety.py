@@ -5,6 +5,7 @@ Real JAX shows that the fix is wrong, so none of these can pass by being too car
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 
@@ -20,6 +21,10 @@ TRAPS = [
 ]
 SINE = "import numpy as np\ndef wave(x):\n    return np.sin(x)\n"
 MAIN = f"{PRELUDE}from waves import wave\ndef main():\n    return jax.jit(wave)(jnp.ones(2))\n"
+
+
+def notebook(code: str) -> str:
+    return json.dumps({"cells": [{"cell_type": "code", "source": code}], "nbformat": 4})
 
 
 def verdicts(folder: Path, sources: dict[str, str]) -> list[str]:
@@ -49,6 +54,7 @@ def test_a_wrong_fix_is_withheld_with_its_reason(reason: str, source: str, tmp_p
         ("other.py", "import waves\ndef call(name):\n    return getattr(waves, name)(0.1)\n"),
         ("other.py", "from waves import wave\nSHAPES = {'sine': wave}\n"),
         ("other.py", "from waves import wave\n__all__ = ['wave']\n"),
+        ("study.ipynb", notebook("from waves import *\nwave(0.1)")),
         ("api/__init__.py", "from waves import wave\n"),
     ],
 )

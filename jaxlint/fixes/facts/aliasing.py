@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.events import Crossed
 from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.flow import Flow
+from jaxlint.fixes.facts.jit_site import crossed_nodes
 from jaxlint.fixes.plan.planning import Decline, Plan
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import Seq
@@ -141,8 +141,7 @@ def _is_handed_over(plan: Plan, parameter: ast.arg) -> bool:
     function = scopes.function_of(parameter)
     assert function is not None
     uses = callers.uses(plan, function)
-    jits = [e.wrap.site.node for e in plan.facts.events if isinstance(e, Crossed)]
-    if not uses.calls or any(other not in jits for other in uses.others):
+    if not uses.calls or not crossed_nodes(plan).issuperset(uses.others):
         return False
     for call in uses.calls:
         given = (callers.pairing(plan, call, function) or {}).get(parameter)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import os
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts import kinds, search
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.project.nodes import last_name
 from jaxlint.values import Function, Module, Native, Partial, Unknown, Value, Wrap
@@ -28,14 +30,18 @@ class Uses(NamedTuple):
 
 def mentions(plan: Plan, word: str) -> list[ast.AST]:
     """The nodes of the whole project that hold a name."""
-    key, project = ("mentions", word), plan.evidence.project
+    key = "mentions", word
     if key not in plan.evidence.memo:
-        whole = re.compile(rb"(?<![A-Za-z0-9_])%b(?![A-Za-z0-9_])" % re.escape(word.encode()))
-        paths = (path for path in project.mentioning(word) if whole.search(project.content(path)))
-        trees = (syntax.index(source) for source in map(project.try_source, paths) if source)
+        trees = _trees(plan, search.with_word(plan, word))
         plan.evidence.memo[key] = [node for tree in trees for node in syntax.mentions(tree, word)]
     found: list[ast.AST] = plan.evidence.memo[key]
+    plan.budget.spend(1 + len(found) // 8)
     return found
+
+
+def _trees(plan: Plan, paths: Iterable[str]) -> Iterator[ast.Module]:
+    sources = map(plan.evidence.project.try_source, paths)
+    return (syntax.index(source) for source in sources if source)
 
 
 def star_imports(module: ast.AST) -> list[ast.ImportFrom]:
@@ -47,8 +53,7 @@ def star_importers(plan: Plan, path: str) -> list[ast.ImportFrom]:
     """The project's statements that import every name of a file."""
     project = plan.evidence.project
     if "star imports" not in plan.evidence.memo:
-        paths = (p for p in project.files() if re.search(rb"import\s*\*", project.content(p)))
-        trees = (syntax.index(source) for source in map(project.try_source, paths) if source)
+        trees = _trees(plan, search.matching(plan, rb"import\s*\*"))
         plan.evidence.memo["star imports"] = [node for tree in trees for node in star_imports(tree)]
     return [
         node
@@ -61,12 +66,26 @@ def star_importers(plan: Plan, path: str) -> list[ast.ImportFrom]:
 def reflections(plan: Plan, name: str, functions: tuple[str, ...]) -> list[ast.Call]:
     """The calls of functions such as `getattr` that may reach a name by way of a string."""
     found = []
-    for node in (node for function in functions for node in mentions(plan, function)):
+    for node in (node for function in functions for node in _reflecting(plan, function, name)):
         call = syntax.parent(node)
         if isinstance(call, ast.Call) and call.func is node:
             word = call.args[1] if len(call.args) > 1 else None
             if not isinstance(word, ast.Constant) or word.value == name:
                 found.append(call)
+    return found
+
+
+def _reflecting(plan: Plan, function: str, name: str) -> list[ast.AST]:
+    """Its mentions, less those in files that only ever give it some other name, spelt out."""
+    key, memo = ("reflecting", function, name), plan.evidence.memo
+    if key not in memo:
+        spelt = rb"""\(\s*[\w.]+\s*,\s*["']\w+["']\s*[,)]"""
+        open_ended = search.matching(plan, rb"%b\s*(?!%b)\(" % (function.encode(), spelt))
+        chosen = {*open_ended, *search.with_word(plan, name)}
+        trees = _trees(plan, (path for path in search.with_word(plan, function) if path in chosen))
+        memo[key] = [node for tree in trees for node in syntax.mentions(tree, function)]
+    found: list[ast.AST] = memo[key]
+    plan.budget.spend(len(found) // 8)
     return found
 
 
@@ -113,29 +132,29 @@ def exports(plan: Plan, binding: ast.AST, name: str) -> list[ast.AST]:
 
 def _spelt(plan: Plan, name: str) -> list[ast.AST]:
     """The project's strings that are just this name."""
-    key, project = ("strings", name), plan.evidence.project
+    key = "strings", name
     if key not in plan.evidence.memo:
         quoted = re.compile(rb"""["']%b["']""" % re.escape(name.encode()))
-        paths = (path for path in project.mentioning(name) if quoted.search(project.content(path)))
-        trees = (syntax.index(source) for source in map(project.try_source, paths) if source)
+        paths = (p for p in search.with_word(plan, name) if quoted.search(search.code(plan)[p]))
+        trees = _trees(plan, paths)
         strings = (n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant))
         plan.evidence.memo[key] = [node for node in strings if node.value == name]
     found: list[ast.AST] = plan.evidence.memo[key]
     return found
 
 
-def _has_foreign_base(plan: Plan, cls: ast.ClassDef, depth: int = 0) -> bool:
+def _has_foreign_base(plan: Plan, cls: ast.ClassDef) -> bool:
     """Whether a class extends one outside the project that may call what it overrides."""
+    lineage = closure([cls], lambda one: (c for meant in _bases(plan, one) for c in meant))
+    return any(not meant for one in lineage for meant in _bases(plan, one))
+
+
+def _bases(plan: Plan, cls: ast.ClassDef) -> Iterator[list[ast.ClassDef]]:
+    """For each base that is not passive, the project's classes that it may be."""
     for base in (node.value if isinstance(node, ast.Subscript) else node for node in cls.bases):
-        if (scopes.dotted(base) or "").startswith(PASSIVE_BASES):
-            continue
-        own = [
-            n for n in mentions(plan, last_name(base) or "object") if isinstance(n, ast.ClassDef)
-        ]
-        own = [node for node in own if node is not cls]
-        if not own or depth > 8 or any(_has_foreign_base(plan, one, depth + 1) for one in own):
-            return True
-    return False
+        if not (scopes.dotted(base) or "").startswith(PASSIVE_BASES):
+            named = mentions(plan, last_name(base) or "object")
+            yield [node for node in named if isinstance(node, ast.ClassDef) and node is not cls]
 
 
 def readers(plan: Plan, statement: ast.Assign) -> list[ast.AST] | None:

@@ -43,6 +43,7 @@ class Flow:
         if (node, path) in self._seen:
             return
         self._seen.add((node, path))
+        self.plan.budget.spend()
         above = syntax.parent(node)
         if isinstance(above, ast.Expr):
             return

@@ -9,7 +9,7 @@ from jaxlint.fixes.facts import callers, kinds
 from jaxlint.fixes.plan import steps
 from jaxlint.fixes.plan.planning import Decline, Plan
 from jaxlint.fixes.source import scopes, syntax
-from jaxlint.values import Const, Partial, Seq, Wrap
+from jaxlint.values import Const, Partial, Seq, Site, Wrap
 
 NUMBERS, NAMES = "static_argnums", "static_argnames"
 JITS = ("jit", "pjit")
@@ -23,12 +23,24 @@ def crossings(plan: Plan, wrap: Wrap) -> list[Crossed]:
     if ("loaded", wrap.site) not in evidence.memo:
         evidence.memo["loaded", wrap.site] = True
         evidence.load_callers(wrap)
-    done, by_site = evidence.memo.get("crossings", (0, {}))
+    found = _by_site(plan).get(wrap.site, [])
+    plan.budget.spend(len(found) // 8)
+    return [event for event in found if event.wrap.transform == wrap.transform]
+
+
+def crossed_nodes(plan: Plan) -> set[ast.AST]:
+    """The calls and decorators that apply a transform which the analysis saw called."""
+    return {site.node for site in _by_site(plan)}
+
+
+def _by_site(plan: Plan) -> dict[Site, list[Crossed]]:
+    done, found = plan.evidence.memo.get("crossings", (0, {}))
     for event in plan.facts.events[done:]:
         if isinstance(event, Crossed):
-            by_site.setdefault(event.wrap.site, []).append(event)
-    evidence.memo["crossings"] = len(plan.facts.events), by_site
-    return [event for event in by_site.get(wrap.site, []) if event.wrap.transform == wrap.transform]
+            found.setdefault(event.wrap.site, []).append(event)
+    plan.evidence.memo["crossings"] = len(plan.facts.events), found
+    known: dict[Site, list[Crossed]] = found
+    return known
 
 
 class JitSite:

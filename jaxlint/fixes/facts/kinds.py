@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.models.arrays import shapes
@@ -13,6 +15,8 @@ from jaxlint.values import (
     Const,
     External,
     Host,
+    Instance,
+    Partial,
     Seq,
     Shape,
     Tracer,
@@ -34,23 +38,42 @@ def options(value: Value) -> list[Value]:
 
 def values(plan: Plan, node: ast.AST) -> list[Value]:
     """Every value that the analysis saw an expression take; none if it never got there."""
+    plan.budget.spend()
     if syntax.is_literal(node) and not isinstance(node, ast.Tuple):
         try:
             return [Const(ast.literal_eval(ast.unparse(node)))]
         except ValueError:
             return []
-    inside = plan.facts.traced.get(node, ())
-    # A function that is run on no known arguments, outside any trace, shows nothing.
-    outside = (
-        v for v in plan.facts.values.get(node, ()) if not (inside and isinstance(v, Unknown))
-    )
-    return [option for value in dict.fromkeys([*inside, *outside]) for option in options(value)]
+    every, known = plan.facts.values.get(node, ()), plan.evidence.values
+    if known.get(node, (-1,))[0] != len(every):
+        inside = plan.facts.traced.get(node, ())
+        # A function that is run on no known arguments, outside any trace, shows nothing.
+        outside = (value for value in every if not (inside and isinstance(value, Unknown)))
+        distinct = dict.fromkeys([*inside, *outside])
+        known[node] = len(every), [option for value in distinct for option in options(value)]
+    plan.budget.spend(len(known[node][1]) // 8)
+    return known[node][1]
+
+
+def contents(value: Value, *containers: type[Value]) -> Iterator[Value]:
+    """What a value may be, and all that lies in it by way of containers of these types."""
+
+    def parts(one: Value) -> list[Value]:
+        if not isinstance(one, containers):
+            return []
+        if isinstance(one, Partial):
+            held = [*one.args, *one.kwargs.values()]
+        else:
+            held = (
+                [*one.fields.values()] if isinstance(one, Instance) else getattr(one, "members", [])
+            )
+        return [option for part in held for option in options(part)]
+
+    return closure(options(value), parts)
 
 
 def has_tracer(value: Value) -> bool:
-    if isinstance(value, Seq):
-        return any(has_tracer(item) for item in value.members)
-    return any(isinstance(option, Tracer) for option in options(value))
+    return any(isinstance(one, Tracer) for one in contents(value, Seq))
 
 
 def traced(plan: Plan, node: ast.AST) -> bool:
@@ -91,9 +114,8 @@ def dtype_of(value: Value) -> str | None:
 
 def element(value: Value) -> str | None:
     """The kind of a number or an array, or the one kind of all that a sequence holds."""
-    if not isinstance(value, Seq):
-        return dtype_of(value)
-    found = {element(one) for member in value.members for one in options(member)}
+    leaves = (one for one in contents(value, Seq) if not (isinstance(one, Seq) and one.members))
+    found = {dtype_of(leaf) for leaf in leaves}
     return found.pop() if len(found) == 1 else None
 
 
@@ -178,8 +200,14 @@ def operands(plan: Plan, node: ast.AST) -> list[ast.expr] | None:
 
 def basis(plan: Plan, node: ast.expr, at: ast.AST) -> set[str]:
     """The arrays whose broadcast gives an expression its shape, as they are written at a node."""
+    inner = closure([node], lambda one: _shaped_by(plan, one, at) or ())
+    return {ast.unparse(one) for one in inner if _shaped_by(plan, one, at) is None}
+
+
+def _shaped_by(plan: Plan, node: ast.expr, at: ast.AST) -> list[ast.expr] | None:
+    """One step of that; None if the expression's shape is its own."""
     if scalar(plan, node):
-        return set()
+        return []
     value = scopes.definition(node)
     if (
         value
@@ -187,13 +215,11 @@ def basis(plan: Plan, node: ast.expr, at: ast.AST) -> set[str]:
         and operands(plan, value)
         and scopes.stable(value, at)
     ):
-        return basis(plan, value, at)
+        return [value]
     parts = operands(plan, node)
     if isinstance(node, ast.Call) and callee(plan, node).endswith("_like"):
         parts = None if syntax.keyword(node, "shape") else node.args[:1]
-    if not parts:
-        return {ast.unparse(node)}
-    return {leaf for part in parts for leaf in basis(plan, part, at)}
+    return parts or None
 
 
 def same_shape(plan: Plan, a: ast.expr, b: ast.expr, at: ast.AST) -> bool:

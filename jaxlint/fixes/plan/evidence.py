@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from jaxlint.config import Settings
     from jaxlint.events import Facts
     from jaxlint.project.project import Project
-    from jaxlint.values import Wrap
+    from jaxlint.values import Value, Wrap
 
 
 class Evidence:
@@ -35,4 +36,5 @@ class Evidence:
         self.jax_version = jax_version
         self.load_callers = load_callers
         # Indexes that the codemods build, kept from one finding to the next.
+        self.values: dict[ast.AST, tuple[int, list[Value]]] = {}
         self.memo: dict[object, Any] = {}

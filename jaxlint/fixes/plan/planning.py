@@ -11,7 +11,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Span, Step
-from jaxlint.fixes.plan import releases, steps
+from jaxlint.fixes.plan import releases, steps, walks
 from jaxlint.fixes.source import import_names, precedence, scopes, syntax
 from jaxlint.models import tables
 
@@ -46,6 +46,7 @@ class Plan:
         self.evidence = evidence
         self.facts = evidence.facts
         self.events = events
+        self.budget = walks.Budget()
         self.site = self.node(events[0].site)
         self.message = ""
         # The codemod's claim. Without one, the fix is unsafe.
@@ -194,6 +195,7 @@ class Plan:
 
     def _expanded(self, template: str) -> str:
         def quoted(match: re.Match[str]) -> str:
+            self.budget.spend()
             node, binding, own = self._quoted[int(match[1])]
             text = self._rendered(node, own)
             return precedence.fitted(text, binding) if _is_operand(node) else text

@@ -15,6 +15,7 @@ from jaxlint.fixes.facts import aliasing, kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.safety import call_graph, folding, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.fixes.source import scopes, syntax
@@ -51,13 +52,13 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
     orders = [list(one.entries) for one in passed if isinstance(one, Dict)]
     unsorted = [set(keys) for keys in orders if keys != sorted(keys, key=_order)]
     parameters = syntax.parameters(wrap.target.node) if wrap.target else []
-    copies = [
+    copies = {
         one
         for parameter in parameters
         if any(argument.name == parameter.arg for argument in traced)
         for value in kinds.values(plan, parameter)
         for one in _containers(value)
-    ]
+    }
     for node in code:
         above, method = syntax.parent(node), syntax.method_call(node)
         seen = kinds.values(plan, node) if isinstance(node, ast.expr) else []
@@ -141,12 +142,10 @@ def _called(plan: Plan, node: ast.AST) -> str:
     return kinds.callee(plan, node) if isinstance(node, ast.Call) else ""
 
 
-def _containers(value: Value, depth: int = 0) -> Iterator[Seq | Dict]:
-    for one in kinds.options(value) if depth < 6 else ():
-        if isinstance(one, Seq | Dict):
-            yield from [one] if isinstance(one, Dict) or one.type == "list" else []
-            for member in one.members:
-                yield from _containers(member, depth + 1)
+def _containers(value: Value) -> Iterator[Value]:
+    for one in kinds.contents(value, Seq, Dict):
+        if isinstance(one, Dict) or (isinstance(one, Seq) and one.type == "list"):
+            yield one
 
 
 def _host_argument(value: Value) -> Iterator[Value]:
@@ -181,22 +180,22 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
             yield f"{plan.brief(node)} differs once its Python numbers are 32-bit arrays"
 
 
-def _is_large(node: ast.AST | None, depth: int = 0) -> bool:
+def _is_large(node: ast.AST | None) -> bool:
     """Whether an expression is made from a number that float32 only approximates."""
-    for inner in ast.walk(node) if node and depth < 8 else ():
-        number = inner.value if isinstance(inner, ast.Constant) else None
-        if isinstance(number, int | float) and number > SMALL:
-            return True
-        if _is_large(scopes.definition(inner), depth + 1):
-            return True
-    return False
+    parts = closure(filter(None, [node]), _made_from)
+    numbers = (part.value for part in parts if isinstance(part, ast.Constant))
+    return any(isinstance(number, int | float) and number > SMALL for number in numbers)
+
+
+def _made_from(node: ast.AST) -> list[ast.AST]:
+    return [*ast.iter_child_nodes(node), *filter(None, [scopes.definition(node)])]
 
 
 def stay_distinct(plan: Plan, wrap: Wrap, name: str) -> Iterator[str]:
     """Inside a static argument 1, 1.0 and True are equal, and so share one compiled function."""
     types: dict[tuple[object, ...], set[str | None]] = {}
     for argument in (a for call in crossings(plan, wrap) for a in call.arguments):
-        for path, kind in _leaves(argument.value, ()) if argument.name == name else ():
+        for path, kind in _leaves(plan, argument.value, ()) if argument.name == name else ():
             types.setdefault(path, set()).add(kind)
     zeros = (a.value for call in crossings(plan, wrap) for a in call.arguments if a.name == name)
     if {"0.0", "-0.0"} <= {repr(getattr(value, "value", None)) for value in zeros}:
@@ -208,12 +207,13 @@ def stay_distinct(plan: Plan, wrap: Wrap, name: str) -> Iterator[str]:
 
 
 def _leaves(
-    value: Value, path: tuple[object, ...]
+    plan: Plan, value: Value, path: tuple[object, ...]
 ) -> Iterator[tuple[tuple[object, ...], str | None]]:
+    plan.budget.spend()
     for one in kinds.options(value) if len(path) < 6 else ():
         parts = one.fields if isinstance(one, Instance) else {}
         for step, part in enumerate(one.members) if isinstance(one, Seq) else parts.items():
-            yield from _leaves(part, (*path, step))
+            yield from _leaves(plan, part, (*path, step))
         yield path, _equal_as(one)
 
 

@@ -208,8 +208,8 @@ def passes_jax_arrays(plan: Plan, call: ast.Call) -> bool:
 
 
 def _is_jax(value: Value) -> bool:
-    if isinstance(value, Seq | Dict):
-        return all(_is_jax(one) for member in value.members for one in kinds.options(member))
-    return isinstance(value, Tracer) or (
-        isinstance(value, Array) and not value.numpy and not value.guessed
+    return all(
+        isinstance(one, Seq | Dict | Tracer)
+        or (isinstance(one, Array) and not one.numpy and not one.guessed)
+        for one in kinds.contents(value, Seq, Dict)
     )

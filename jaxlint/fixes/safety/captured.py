@@ -12,6 +12,7 @@ from jaxlint.events import BadArgument, Escaped, Event, HostEffect, Refusal
 from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import Exhausted
 from jaxlint.fixes.safety import call_graph, escape, writes
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import (
@@ -72,10 +73,16 @@ def stays_constant(plan: Plan) -> Iterator[str]:
 
 
 def compiled(plan: Plan) -> Iterator[Compiled]:
+    """Each is examined once for all its findings, on a budget of its own."""
+    memo = plan.evidence.memo
     for wrap in _transforms(plan).values():
-        if ("compiled", wrap.site) not in plan.evidence.memo:
-            plan.evidence.memo["compiled", wrap.site] = Compiled(plan, wrap)
-        yield plan.evidence.memo["compiled", wrap.site]
+        key = "compiled", wrap.site
+        if key not in memo:
+            memo[key] = None
+            memo[key] = Compiled(Plan(plan.evidence, plan.events), wrap)
+        if memo[key] is None:
+            raise Exhausted
+        yield memo[key]
 
 
 def _transforms(plan: Plan) -> dict[Site, Wrap]:
@@ -122,6 +129,7 @@ class Compiled:
             for trace in (t for t in _chain(event.trace) if t.wrap.site == wrap.site):
                 for activation in event.stack[trace.depth :]:
                     self._enter(activation.function)
+        self.objection = next(self._objections(), None)
 
     def _enter(self, value: Value) -> None:
         if isinstance(value, Wrap):
@@ -141,6 +149,7 @@ class Compiled:
         defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
         for node in (node for part in [*body, *defaults] for node in ast.walk(part)):
             self.nodes.append(node)
+            plan.budget.spend()
             for callee in plan.facts.callees.get(node, ()):
                 self._enter(callee)
             if not isinstance(node, ast.Name | ast.Attribute) or scopes.is_binding(node):
@@ -160,10 +169,6 @@ class Compiled:
         return not _is_imported(node) and any(
             above in self.functions for above in (scope, *syntax.ancestors(scope))
         )
-
-    @cached_property
-    def objection(self) -> tuple[str, ast.AST] | None:
-        return next(self._objections(), None)
 
     def _objections(self) -> Iterator[tuple[str, ast.AST]]:
         plan = self.plan
@@ -331,7 +336,7 @@ class Compiled:
             # It names a function, a class or a module.
             return
         values += [*given, *(one for holder in holders for one in writes.sources(plan, holder))]
-        shared = [binding for value in values for binding in writes.shared_with(plan, value)]
+        shared = writes.shared_with(plan, values)
         place = escape.change(plan, [*holders, *shared, *escape.aliases(plan, seen)])
         if place is not None:
             yield _frozen(syntax.brief(node), place)
@@ -343,13 +348,9 @@ class Compiled:
         return kinds.is_array(value) or isinstance(value, Const | Host) or bool(first_tracer(value))
 
 
-def _classes_in(value: Value, depth: int = 0) -> Iterator[object]:
-    for one in kinds.options(value) if depth < 8 else ():
-        if isinstance(one, Instance):
-            yield _identity(one.cls)
-        parts = one.fields.values() if isinstance(one, Instance) else getattr(one, "members", ())
-        for part in parts:
-            yield from _classes_in(part, depth + 1)
+def _classes_in(value: Value) -> Iterator[object]:
+    parts = kinds.contents(value, Seq, Dict, Instance)
+    return (_identity(one.cls) for one in parts if isinstance(one, Instance))
 
 
 def _identity(cls: Class | External) -> object:

@@ -7,10 +7,9 @@ array made, so the width is JAX's default or one that the project names somewher
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts import kinds, search
 from jaxlint.fixes.plan.planning import Plan
 
 DEFAULTS = {"bool": "bool", "int": "int32", "float": "float32"}
@@ -30,11 +29,10 @@ def possible(plan: Plan, kind: str | None) -> frozenset[str]:
     if kind not in DEFAULTS:
         return EVERY
     if ("dtypes", kind) not in plan.evidence.memo:
-        project = plan.evidence.project
         named = (
             name
             for name, (own, pattern) in OTHERS.items()
-            if own == kind and any(re.search(pattern, project.content(p)) for p in project.files())
+            if own == kind and search.matching(plan, pattern)
         )
         plan.evidence.memo["dtypes", kind] = frozenset({DEFAULTS[kind], *named})
     found: frozenset[str] = plan.evidence.memo["dtypes", kind]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.aliasing import VIEWS, may_share
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
 from jaxlint.values import (
@@ -59,24 +60,29 @@ _CARRIERS = (
 )
 
 
-def may_change(value: Value, depth: int = 0) -> bool:
+def may_change(value: Value) -> bool:
     """Whether a value can be changed in place. Of a frozen object, a known field may."""
-    if depth > 8 or isinstance(value, Unknown | Dict):
-        return True
-    if isinstance(value, Seq | Partial):
-        if isinstance(value, Seq) and value.type not in ("tuple", "frozenset", "range"):
-            return True
-        parts = value.members if isinstance(value, Seq) else [*value.args, *value.kwargs.values()]
-        return any(may_change(one, depth + 1) for part in parts for one in kinds.options(part))
+    return any(map(_is_mutable, closure([value], _known_parts)))
+
+
+def _known_parts(value: Value) -> list[Value]:
+    if isinstance(value, Instance):
+        fields = value.fields.values() if isinstance(value.cls, Class) else ()
+        return [o for field in fields for o in kinds.options(field) if not isinstance(o, Unknown)]
+    parts = [*value.args, *value.kwargs.values()] if isinstance(value, Partial) else []
+    parts += value.members if isinstance(value, Seq) else []
+    return [one for part in parts for one in kinds.options(part)]
+
+
+def _is_mutable(value: Value) -> bool:
+    if isinstance(value, Seq):
+        return value.type not in ("tuple", "frozenset", "range")
     if isinstance(value, Instance):
         bases = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
-        is_frozen = any(isinstance(b, External) and b.name.startswith(FROZEN) for b in bases)
-        fields = value.fields.values() if isinstance(value.cls, Class) else ()
-        known = (one for field in fields for one in kinds.options(field))
-        return not is_frozen or any(
-            may_change(one, depth + 1) for one in known if not isinstance(one, Unknown)
-        )
-    return isinstance(value, Array) and value.numpy and (value.shape != () or value.constructed)
+        return not any(isinstance(b, External) and b.name.startswith(FROZEN) for b in bases)
+    if isinstance(value, Array):
+        return value.numpy and (value.shape != () or value.constructed)
+    return isinstance(value, Unknown | Dict)
 
 
 def is_construction(plan: Plan, store: ast.AST) -> bool:
@@ -103,18 +109,12 @@ def aliases(plan: Plan, values: Iterable[Value]) -> list[ast.AST]:
                 if isinstance(value, Seq | Dict | Instance | Array):
                     index.setdefault(value, {})[node] = None
         plan.evidence.memo["aliases"] = len(plan.facts.values), index
-    objects = {part for value in values for part in _within(value) if may_change(part)}
-    holders = [node for value, nodes in index.items() if value in objects for node in nodes]
+    # Fields are followed where they are read.
+    parts = (part for value in values for part in kinds.contents(value, Seq, Dict, Partial))
+    objects = [part for part in dict.fromkeys(parts) if may_change(part)]
+    holders = dict.fromkeys(node for one in objects for node in index.get(one, ()))
+    plan.budget.spend(len(holders))
     return [node for node in holders if _is_indexed(plan, node)]
-
-
-def _within(value: Value, depth: int = 0) -> Iterator[Value]:
-    """A value, and what it holds by position or by key. Fields are followed where they are read."""
-    for one in kinds.options(value) if depth < 8 else ():
-        yield one
-        bound = [*one.args, *one.kwargs.values()] if isinstance(one, Partial) else []
-        for part in getattr(one, "members", bound):
-            yield from _within(part, depth + 1)
 
 
 def _is_indexed(plan: Plan, node: ast.AST) -> bool:

@@ -77,6 +77,7 @@ def _folded(plan: Plan, node: ast.expr, depth: int) -> list[Pair]:
         return [(number, _narrow(number)) for number in given if number is not None]
     found = []
     for pairs in islice(product(*(_folded(plan, part, depth + 1) for part in operands)), 64):
+        plan.budget.spend()
         wide, narrow = zip(*pairs, strict=True)
         result, in_jax = OPERATIONS[key](*wide), _narrow(OPERATIONS[key](*narrow))
         is_logic = key in LOGICAL and all(type(number) is bool for number in wide)

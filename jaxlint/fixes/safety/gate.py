@@ -9,6 +9,7 @@ from itertools import chain
 from jaxlint.fixes.facts import callers
 from jaxlint.fixes.plan import steps
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
+from jaxlint.fixes.plan.walks import Exhausted
 from jaxlint.fixes.safety import arguments, call_graph, captured, modes
 from jaxlint.fixes.source import scopes, syntax
 
@@ -20,7 +21,7 @@ def objection(plan: Plan) -> str | None:
     compiling = (captured.stays_constant(plan), _arguments(plan), _imports_stay_private(plan))
     try:
         return next(chain(plan.doubts, _callers(plan), *plan.obligations, *compiling), None)
-    except (Decline, RecursionError):
+    except (Decline, Exhausted, RecursionError):
         return "the code around it could not be followed"
 
 

@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from jaxlint.fixes.facts import callers
+from jaxlint.fixes.facts import callers, search
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.source import syntax
 
@@ -24,12 +24,11 @@ CHECKS = {
 def jax_is_lenient(plan: Plan) -> Iterator[str]:
     """Prove that JAX runs without the checks that would see a rewrite's intermediate values."""
     if "checks" not in plan.evidence.memo:
-        project = plan.evidence.project
         plan.evidence.memo["checks"] = [
             f"{os.path.basename(path)} has JAX check for {what}, which the new code may set off"
             for what, pattern in CHECKS.items()
-            for path in project.files()
-            if _is_in_code(pattern, project.content(path))
+            for path, text in search.code(plan).items()
+            if _is_in_code(pattern, text)
         ]
     yield from plan.evidence.memo["checks"]
 

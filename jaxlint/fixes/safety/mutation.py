@@ -134,6 +134,7 @@ def check_static(plan: Plan, value: Value, depth: int = 0) -> None:
 
 
 def _check_parts(plan: Plan, parts: list[Value], depth: int) -> None:
+    plan.budget.spend(len(parts))
     if depth > 4 or any(map(_may_change, parts)):
         plan.doubt(STALE)
     for part in parts if not plan.doubts else ():

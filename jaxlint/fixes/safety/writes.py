@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from jaxlint.fixes.facts import callers, kinds
 from jaxlint.fixes.facts.aliasing import may_share
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.safety import escape
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import (
@@ -142,26 +143,29 @@ def given_to(plan: Plan, cls: ast.AST) -> list[ast.expr]:
     return [one for call in calls if isinstance(call, ast.Call) for one in syntax.arguments(call)]
 
 
-def shared_with(plan: Plan, value: ast.expr) -> list[ast.AST]:
-    """The bindings of the variables that an expression's value may be a part or a view of."""
-    found: list[ast.AST] = []
-    pending, done = [value], set()
-    while pending:
-        node = pending.pop()
+def shared_with(plan: Plan, values: list[ast.expr]) -> list[ast.AST]:
+    """The bindings of the variables that these expressions may hold a part or a view of."""
+
+    def onward(node: ast.AST) -> Sequence[ast.AST]:
+        if _is_variable(node):
+            return sources(plan, node)
         seen = kinds.values(plan, node)
-        if node in done or (seen and not any(map(escape.may_change, seen))):
-            continue
-        done.add(node)
-        if isinstance(node, ast.Name):
-            bindings = scopes.bindings(node.id, node)
-            for alias in [b for b in bindings if isinstance(b, ast.alias)]:
-                bindings = [*bindings, *module_variables(plan, alias.name)]
-            variables = [b for b in bindings if isinstance(b, ast.Name | ast.arg)]
-            found += variables
-            pending += [one for binding in variables for one in sources(plan, binding)]
-        else:
-            pending += _parts(plan, node)
-    return found
+        if not isinstance(node, ast.expr) or (seen and not any(map(escape.may_change, seen))):
+            return []
+        if not isinstance(node, ast.Name):
+            return _parts(plan, node)
+        bindings = scopes.bindings(node.id, node)
+        imports = (binding for binding in bindings if isinstance(binding, ast.alias))
+        imported = (one for alias in imports for one in module_variables(plan, alias.name))
+        plan.budget.spend(len(bindings))
+        return [binding for binding in (*bindings, *imported) if _is_variable(binding)]
+
+    starts: list[ast.AST] = [*values]
+    return [node for node in closure(starts, onward) if _is_variable(node)]
+
+
+def _is_variable(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name | ast.arg) and scopes.is_binding(node)
 
 
 def _parts(plan: Plan, node: ast.expr) -> list[ast.expr]:

@@ -6,7 +6,7 @@ import ast
 from collections import abc
 from collections.abc import Iterator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from jaxlint.engine.semantics.parameters import named
 from jaxlint.project.nodes import Def
@@ -21,9 +21,13 @@ Position = tuple[int, int]
 Question = TypeVar("Question", bound=abc.Callable[..., Any])
 
 # Python shares one object of each of these among all trees.
-_SHARED = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+_SHARED = {
+    kind
+    for base in (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
+    for kind in base.__subclasses__()
+}
 
-_NAMESPACES = (Callable, Comprehension, ast.ClassDef, ast.Module)
+_NAMESPACES = {*get_args(Callable | Comprehension), ast.ClassDef, ast.Module}
 
 
 def words(text: str) -> frozenset[str]:
@@ -39,11 +43,14 @@ def index(source: Source) -> ast.Module:
         pending: list[ast.AST] = [tree]
         while pending:
             node = pending.pop()
-            for child in ast.iter_child_nodes(node):
-                if not isinstance(child, _SHARED):
-                    top = child if isinstance(node, _NAMESPACES) else vars(node)["_top"]
-                    vars(child).update(_parent=node, _module=tree, _top=top)
-                    pending.append(child)
+            own = vars(node)
+            top = None if type(node) in _NAMESPACES else own["_top"]
+            for field in node._fields:
+                held = own.get(field)
+                for child in held if type(held) is list else (held,):
+                    if isinstance(child, ast.AST) and type(child) not in _SHARED:
+                        vars(child).update(_parent=node, _module=tree, _top=top or child)
+                        pending.append(child)
             for word in _held(node):
                 holders.setdefault(word, []).append(node)
         for nodes in holders.values():

@@ -78,6 +78,7 @@ def _switch(plan: Plan, site: ast.Subscript) -> None:
 
 def _check_numbers(plan: Plan, table: Value) -> tuple[int | None, ...] | None:
     """Make sure that a table makes an array of numbers; return its shape, as far as it is known."""
+    plan.budget.spend()
     if not isinstance(table, Seq):
         if not kinds.is_numeric(table) or (isinstance(table, Array) and table.dtype == "str"):
             raise Decline

@@ -97,6 +97,7 @@ def _terms(plan: Plan, node: ast.expr, at: ast.AST, factors: dict[str, ast.expr]
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult):
         left, right = (_terms(plan, side, at, factors) for side in (node.left, node.right))
         if isinstance(node.op, ast.Mult):
+            plan.budget.spend(len(left) * len(right))
             product: Terms = Counter()
             for a, m in left.items():
                 for b, n in right.items():

@@ -95,7 +95,7 @@ class Masked(Selection):
         if not hazards.pure(plan, array):
             raise Decline
         before = set(self.gathers)
-        self._discover(value, 0)
+        self._discover(value)
         if set(self.gathers) != before or value in self.holders or not self._is_fill(array, value):
             self.require(value)
         if kinds.scalar(plan, value) or not set(self.gathers) - before:

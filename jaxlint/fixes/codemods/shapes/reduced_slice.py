@@ -8,6 +8,7 @@ from jaxlint.events import Event
 from jaxlint.fixes.codemods.shapes.selection import Selection, Visible, aligned, indexed
 from jaxlint.fixes.facts import hazards, kinds
 from jaxlint.fixes.plan.planning import Decline, Plan, Same
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.safety import dtypes, speculation
 from jaxlint.fixes.source import precedence, scopes, syntax
 
@@ -44,9 +45,16 @@ def _fill(plan: Plan, site: ast.Subscript, selection: _Sliced) -> None:
 
 
 def never_negative(plan: Plan, node: ast.expr) -> bool:
-    node = scopes.resolved(node)
+    return all(_terms(one) or _is_count(plan, one) for one in closure([node], _terms))
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Mult | ast.FloorDiv):
-        return never_negative(plan, node.left) and never_negative(plan, node.right)
+        return [node.left, node.right]
+    return [*filter(None, [scopes.definition(node)])]
+
+
+def _is_count(plan: Plan, node: ast.expr) -> bool:
     if isinstance(node, ast.Call):
         name = kinds.callee(plan, node).rpartition(".")[2]
         summed = [*node.args, getattr(node.func, "value", node.func)][0]

@@ -14,6 +14,7 @@ from jaxlint.fixes.facts import hazards, kinds
 from jaxlint.fixes.facts.concrete_uses import check_takes_tracer
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.plan.planning import Decline, Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.safety import call_graph, provenance, retyping
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.source import scopes, syntax
@@ -77,7 +78,7 @@ class Selection(ABC):
         """Note an expression that must turn out to be a scalar or a selection as well."""
         if not kinds.scalar(self.plan, node):
             self._partners.append(node)
-            self._discover(node, 0)
+            self._discover(node)
 
     def finish(self) -> None:
         for partner in self._partners:
@@ -97,13 +98,14 @@ class Selection(ABC):
             return text
         return f"{self.plan.jnp('where', gather)}({self.valid(gather, gather)}, {text}, 1)"
 
-    def _discover(self, node: ast.expr, depth: int) -> None:
-        if self.is_gather(node):
-            self.add(node)
-        elif depth < 30:
-            value = scopes.definition(node)
-            for part in [value] if value else kinds.operands(self.plan, node) or ():
-                self._discover(part, depth + 1)
+    def _discover(self, node: ast.expr) -> None:
+        for part in closure([node], self._made_from):
+            if self.is_gather(part):
+                self.add(part)
+
+    def _made_from(self, node: ast.expr) -> list[ast.expr]:
+        value = scopes.definition(node)
+        return [value] if value else kinds.operands(self.plan, node) or []
 
     def _follow(self, node: ast.expr, gather: ast.expr) -> None:
         if (node, gather) in self._seen:

@@ -66,40 +66,38 @@ def _trace_array(event: BadArgument, plan: Plan) -> None:
         plan.doubt("it becomes a 32-bit array inside the function")
 
 
-def _forms(value: Value, depth: int = 0) -> set[Was]:
+def _forms(value: Value) -> set[Was]:
     """What an argument is while it is static. A host value inside a container is not followed."""
     found = set()
     for one in kinds.options(value):
-        parts = (
-            list(one.fields.values())
-            if isinstance(one, Instance)
-            else getattr(one, "members", None)
-        )
-        if parts is not None:
-            inner = {w for part in parts for w in _forms(part, depth + 1)} if depth < 8 else None
-            found.add(Was.JAX if inner is not None and inner <= {Was.JAX} else Was.UNKNOWN)
-        elif isinstance(one, Tracer) or (isinstance(one, Const) and one.value is None):
+        parts = kinds.contents(one, Seq, Dict, Instance)
+        leaves = (part for part in parts if not isinstance(part, Seq | Dict | Instance))
+        if all(
+            _is_none(v) or isinstance(v, Tracer) or provenance.of_value(v) is Was.JAX
+            for v in leaves
+        ):
             found.add(Was.JAX)
         else:
-            found.add(provenance.of_value(one))
+            is_container = isinstance(one, Seq | Dict | Instance)
+            found.add(Was.UNKNOWN if is_container else provenance.of_value(one))
     return found
 
 
-def _check_traceable(plan: Plan, value: Value, depth: int = 0) -> None:
-    for one in kinds.options(value):
-        parts: list[Value] = []
-        if isinstance(one, Dict) or (isinstance(one, Seq) and one.type in ("tuple", "list")):
-            parts = one.members
-        elif isinstance(one, Instance) and _is_pytree(one):
-            parts = list(one.fields.values())
-        elif isinstance(one, Unknown):
+def _is_none(value: Value) -> bool:
+    return isinstance(value, Const) and value.value is None
+
+
+def _check_traceable(plan: Plan, value: Value) -> None:
+    for one in kinds.contents(value, Seq, Dict, Instance):
+        if isinstance(one, Unknown):
             plan.doubt("every caller must pass arrays or numbers for it")
-        elif kinds.dtype_of(one) == "str" or (
-            not kinds.is_numeric(one) and not (isinstance(one, Const) and one.value is None)
+        elif isinstance(one, Seq | Instance):
+            if not (one.type in ("tuple", "list") if isinstance(one, Seq) else _is_pytree(one)):
+                raise Decline
+        elif kinds.dtype_of(one) == "str" or not (
+            isinstance(one, Dict) or kinds.is_numeric(one) or _is_none(one)
         ):
             raise Decline
-        for part in parts if depth < 8 else ():
-            _check_traceable(plan, part, depth + 1)
 
 
 def _is_pytree(value: Instance) -> bool:

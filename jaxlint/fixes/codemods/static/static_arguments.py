@@ -85,6 +85,7 @@ class Statics:
     ) -> bool:
         """Require a value to be hashable and concrete. False if it is not known in full."""
         known = True
+        self.plan.budget.spend()
         for one in kinds.options(value):
             if isinstance(one, Tracer):
                 self._add_sources(one, demand, types)
