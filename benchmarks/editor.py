@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "frontends"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "lsp"))
 from editor_client import editor
 
 ROUNDS = 15

@@ -224,6 +224,13 @@ class Escaped(Event):
         self.raises = raises
 
 
+class MayReach(Event):
+    """The site passes `value` to a method of an object whose class is not known for sure."""
+
+    def __init__(self, value: Tracer) -> None:
+        self.value = value
+
+
 class HostEffect(Event):
     """A call that runs once, while tracing. `kind` is "print", "random" or "time"."""
 
@@ -265,7 +272,10 @@ class RemovedName(Event):
 class Facts:
     """Everything that an analysis learnt of each expression; kept for fixes and for hover."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_exhaustive: bool = False) -> None:
+        # Whether to follow even a call that brings nothing new, and whether one was skipped.
+        self.is_exhaustive = is_exhaustive
+        self.has_gaps = False
         # The values that an expression, or a parameter's `ast.arg`, had on each visit.
         self.values: dict[ast.AST, list[Value]] = {}
         # The same, for the visits inside a trace alone.

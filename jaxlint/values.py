@@ -56,6 +56,21 @@ class Unknown(Value):
         self.about = about
 
 
+class Probable(Unknown):
+    """An unknown value about which there is a guess. What rests on it is at most a warning.
+
+    What unseen code makes of a `tracer` is probably traced, and what it makes of an object is
+    probably `like` that object.
+    """
+
+    __slots__ = ("like", "tracer")
+
+    def __init__(self, about: frozenset[Origin], tracer: Tracer | None, like: Class | None) -> None:
+        self.about = about
+        self.tracer = tracer
+        self.like = like
+
+
 class Const(Value):
     """A Python constant. It `varies` if it counts the steps of a loop."""
 
@@ -206,12 +221,16 @@ class Generator(Seq):
 
 
 class Dict(Mutable):
-    """A dict. `rest`, if set, stands for the value of any key that `entries` does not know."""
+    """A dict. `rest`, if set, stands for the value of any key that `entries` does not know.
 
-    __slots__ = ("entries", "rest")
+    A `frozen` one is a library's mapping that can be hashed.
+    """
+
+    __slots__ = ("entries", "frozen", "rest")
 
     def __init__(self, entries: dict[Any, Value], rest: Value | None = None, born: int = 0) -> None:
         self.entries = entries
+        self.frozen = False
         self.rest = rest
         self.born = born
 
@@ -351,6 +370,15 @@ class Native(Value):
         self.run = run
 
 
+class Obscured(Value):
+    """A function behind a decorator that is out of sight, which probably still calls it."""
+
+    __slots__ = ("function",)
+
+    def __init__(self, function: Value) -> None:
+        self.function = function
+
+
 class Descriptor(Value):
     """A function under `property`, `cached_property`, `staticmethod` or `classmethod`."""
 
@@ -401,6 +429,8 @@ class Traits:
     sought_elsewhere = False
     # A library threads its state through transforms, so that a store in it leaks nothing.
     managed: bool | None = None
+    # A library expects its `__call__` to be traced.
+    traced_call: bool | None = None
     # The name of a method that a library calls after `__init__`.
     after_init: str | None = None
     # Called with a frame, a node and an instance, before an attribute of that is read.
@@ -439,6 +469,18 @@ class Instance(Mutable):
         self.fields = fields
         self.born = born
         self.fallback: Callable[[str], Value | None] | None = None
+
+
+class AnyInstance:
+    """The `fallback` of an object that stands for any instance of its class, or of a subclass."""
+
+    __slots__ = ("field",)
+
+    def __init__(self, field: Callable[[str], Value | None]) -> None:
+        self.field = field
+
+    def __call__(self, name: str) -> Value | None:
+        return self.field(name)
 
 
 class Wrap(Value):
@@ -524,6 +566,8 @@ UNKNOWN = Unknown()
 ARRAY_TREE = Unknown()
 # The argument of a transformed function that nothing calls.
 UNSUPPLIED = Unknown()
+# What a call gives that never returns.
+NEVER = Unknown()
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 BOOL, INT, FLOAT, NUMBER, STR = (Host(t) for t in ("bool", "int", "float", "number", "str"))
 SIZE, EITHER = Host("int", measured=True, shaped=True), Host("bool", measured=True)

@@ -68,7 +68,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="PATTERNS",
         help="leave out these files and folders too, even when they are named",
     )
-    many("--assume-jit", metavar="MODULE:FUNCTION", help="analyse a function as if it were jitted")
+    many(
+        "--assume-jit",
+        metavar="MODULE:FUNCTION",
+        help="analyse it as if it were jitted; or a pattern, as in 'pkg.*'",
+    )
     many("--jit-wrappers", metavar="NAME", help="a function that behaves like jax.jit")
     add("--jax-version", metavar="VERSION", help="the project's JAX (default: the one installed)")
     add("--stdin-filename", metavar="PATH", help="read this file's content from standard input")
@@ -80,6 +84,7 @@ def parser() -> argparse.ArgumentParser:
     add("--write-baseline", metavar="FILE", help="list the present findings in this file")
     switch = partial(add, action="store_true", default=None)
     switch("--statistics", help="add counts by code, and what the analysis could not see")
+    switch("--coverage", help="list the JAX functions that no trace reached, and why")
     switch("--exit-zero", help="exit 0 even if findings remain")
 
     add = top.add_argument_group("fixes").add_argument

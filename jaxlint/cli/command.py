@@ -17,7 +17,7 @@ from jaxlint.config import loading
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project.files import discovery, reading
 from jaxlint.project.files.discovery import Group
-from jaxlint.report import summary
+from jaxlint.report import coverage, summary
 from jaxlint.report.terminal import paint_for
 
 if TYPE_CHECKING:
@@ -107,7 +107,8 @@ class Command:
     def _lint(self, given: Namespace, groups: list[Group], guard: Guard | None) -> Run:
         from jaxlint.cli.run import Run, Verifying
 
-        self._run = run = Run(_read_stdin(given) if given.stdin else None, guard)
+        stdin = _read_stdin(given) if given.stdin else None
+        self._run = run = Run(stdin, guard, groups[0].options.coverage)
         progress, verifying = streams.ProgressLine(), None
         if given.verify:
             verifying = Verifying(given.python, given.run, given.allow_write or [], progress.show)
@@ -221,17 +222,27 @@ def _save_reports(run: Run, given: Namespace, kept: Counter[Key] | None) -> None
 def _show(run: Run, given: Namespace, options: config.Options, out: TextIO) -> None:
     # Under `--diff` the rows of what remains are those of files that were never written.
     shown = [e for e in run.entries if not given.diff or e.finding.code.startswith("JAX9")]
-    if shown or not given.diff:
+    in_json = options.coverage and options.output_format == "json"
+    if in_json:
+        from jaxlint.report import machine
+
+        records = [machine.record(entry) for entry in shown]
+        write(out, machine.dumps({"findings": records, "coverage": coverage.record(run.covered)}))
+    elif shown or not given.diff:
         write(out, report.render(options.output_format, shown, paint_for(out)))
-    aside = out if options.output_format in report.HUMAN_FORMATS else sys.stderr
-    paint, findings = paint_for(aside), [entry.finding for entry in run.entries]
+    remarks = out if options.output_format in report.HUMAN_FORMATS else sys.stderr
+    paint, findings = paint_for(remarks), [entry.finding for entry in run.entries]
     if run.applied:
-        write(aside, summary.fixed(run.applied, run.changes, not given.diff, paint))
+        write(remarks, summary.fixed(run.applied, run.changes, not given.diff, paint))
     for note in run.notes:
         tell("warning", note)
     if given.verify:
-        write(aside, summary.verified(run.results, paint))
+        write(remarks, summary.verified(run.results, paint))
     if options.statistics:
-        write(aside, summary.statistics(findings, run.reports))
-    lead = "After that patch: " if given.diff and run.changes else ""
-    write(aside, lead + summary.closing(findings, run.reports, run.baselined, run.results, paint))
+        write(remarks, summary.statistics(findings, run.reports))
+    prefix = "After that patch: " if given.diff and run.changes else ""
+    line = prefix + summary.closing(findings, run.reports, run.baselined, run.results, paint)
+    if options.coverage:
+        line = f"{line.rstrip()} {coverage.share(run.covered)}.\n"
+        write(remarks, "" if in_json or not run.covered else coverage.table(run.covered))
+    write(remarks, line)

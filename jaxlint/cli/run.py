@@ -13,6 +13,7 @@ from jaxlint.report.entry import Entry
 
 if TYPE_CHECKING:
     from jaxlint.cli.guard import Guard
+    from jaxlint.driver.coverage import Covered
     from jaxlint.report.baseline import Baseline
     from jaxlint.rewrite.session import Outcome, Veto
     from jaxlint.verify.results import Result
@@ -28,8 +29,15 @@ class Verifying(NamedTuple):
 class Run:
     """What the groups have come to so far."""
 
-    def __init__(self, stdin: tuple[str, bytes] | None = None, guard: Guard | None = None) -> None:
+    def __init__(
+        self,
+        stdin: tuple[str, bytes] | None = None,
+        guard: Guard | None = None,
+        covering: bool = False,
+    ) -> None:
         self.stdin, self._guard = stdin, guard
+        self._covering = covering
+        self.covered: list[Covered] = []
         self.entries: list[Entry] = []
         self.reports: list[Report] = []
         self.applied: list[Finding] = []
@@ -67,6 +75,8 @@ class Run:
         if self._guard:
             report = report._replace(findings=list(map(self._guard.explained, report.findings)))
         self.reports.append(report)
+        if self._covering:
+            self.covered += linter.coverage(files, report)
 
         # Two projects can reach one fault.
         seen = {(entry.finding.code, entry.finding.span) for entry in self.entries}

@@ -32,8 +32,8 @@ def write(stream: TextIO | None, content: str | bytes) -> None:
 
 def tell(kind: str, message: str) -> None:
     """An `error` or a `warning` about the run itself."""
-    lead = paint_for(sys.stderr)(f"{kind}:", kind)
-    write(sys.stderr, "jaxlint: {} {}\n".format(lead, printable(message, keep="\n")))
+    prefix = paint_for(sys.stderr)(f"{kind}:", kind)
+    write(sys.stderr, "jaxlint: {} {}\n".format(prefix, printable(message, keep="\n")))
 
 
 class ProgressLine:

@@ -34,7 +34,7 @@ class Settings(NamedTuple):
     jax_version: Version | None = None
     # Dotted names of the project's own functions that behave like `jax.jit`.
     jit_wrappers: tuple[str, ...] = ()
-    # `MODULE:FUNCTION` entries to analyse as if they were jitted.
+    # `MODULE:FUNCTION` entries and patterns, to analyse as if they were jitted.
     assume_jit: tuple[str, ...] = ()
     extend_select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -65,6 +65,7 @@ class Options(NamedTuple):
     unsafe_fixes: bool = False
     baseline: str | None = None
     statistics: bool = False
+    coverage: bool = False
     exit_zero: bool = False
     no_cache: bool = False
     verify_timeout: float = 60.0

@@ -13,6 +13,7 @@ from jaxlint.diagnostics import JaxlintError
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 STATIC_STYLES = ("argnames", "annotation")
 _RUNS_CODE = ("verify", "run", "python", "allow-write")
+_ASSUMED = "of the form MODULE:FUNCTION, or a pattern such as `pkg.*`"
 _FLAGS_ONLY = ("diff", "verify-report", "write-baseline", "explain", "stdin-filename", "lsp")
 
 
@@ -22,14 +23,16 @@ def checked(
     """A table's values in their stored form, under the names of the fields that hold them."""
     readers: dict[str, Callable[[object], object]] = {
         **dict.fromkeys(["select", "extend-select", "ignore"], lambda v: _prefixes(v, codes)),
-        **dict.fromkeys(["fix", "unsafe-fixes", "statistics", "exit-zero", "no-cache"], _boolean),
+        **dict.fromkeys(
+            ["fix", "unsafe-fixes", "statistics", "coverage", "exit-zero", "no-cache"], _boolean
+        ),
         "exclude": _patterns,
         "per-file-ignores": lambda value: _per_file(value, codes),
         "static-style": lambda value: _one_of(value, STATIC_STYLES),
         "output-format": lambda value: _one_of(value, OUTPUT_FORMATS),
         "jax-version": _version,
         "jit-wrappers": lambda v: _names(v, r"\w+(\.\w+)*", "a dotted name, as in `pkg.util.jit`"),
-        "assume-jit": lambda v: _names(v, r".+:[\w.<>]+", "of the form MODULE:FUNCTION"),
+        "assume-jit": lambda v: _names(v, r".+:[\w.<>*?]+|[\w.*?]*[*?][\w.*?]*", _ASSUMED),
         "baseline": _file,
         "verify-timeout": _seconds,
     }

@@ -7,24 +7,24 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
 
-from jaxlint import checks, policy
 from jaxlint.config import Version
-from jaxlint.diagnostics import Draft, Finding, Note, Severity, Span
-from jaxlint.driver import provenance
+from jaxlint.diagnostics import Note, Span
+from jaxlint.driver import findings
+from jaxlint.driver.dispatches import Dispatches, Way
 from jaxlint.driver.report import Claim, Job, ModuleResult, Transformed
+from jaxlint.driver.roots import Roots, key_of_row, key_of_site, key_of_wrap
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.heap import settle_escapes
-from jaxlint.engine.core.state import Run
-from jaxlint.engine.roots import SHALLOW, Roots, key_of_site, key_of_wrap
+from jaxlint.engine.core.state import Dispatch, Run
 from jaxlint.engine.semantics import objects
 from jaxlint.engine.semantics.modules import apply_effects, lookup
-from jaxlint.events import Crossed, Escaped, Event, Facts
+from jaxlint.events import Crossed, Facts
 from jaxlint.models.dispatch import Models
 from jaxlint.models.registry import load
 from jaxlint.models.releases.removed import find_removed
-from jaxlint.models.root_filter import RootFilter
 from jaxlint.models.tables import removals
-from jaxlint.models.tracing import assumed_calls, transform_call
+from jaxlint.models.tracing import assumed_calls, possible_calls, public_calls, transform_call
+from jaxlint.project.index.index import Index
 from jaxlint.project.nodes import enclosing_names, last_name
 from jaxlint.project.project import Project
 from jaxlint.stack import fits_this_stack, on_a_fresh_stack
@@ -39,15 +39,13 @@ class Analysis:
     _roots: Roots
 
     def __init__(
-        self,
-        project: Project,
-        job: Job,
-        jax_version: Version | None,
-        facts: Facts | None = None,
+        self, index: Index, job: Job, jax_version: Version | None, facts: Facts | None = None
     ) -> None:
-        self._project = project
+        self._index, self._project = index, index.graph.project
         self._job = job
-        self._source = project.source(job.path)
+        self._source = self._project.source(job.path)
+        # The calls that a library expects of the module's classes.
+        self._expected: dict[Dispatch, Site] = {}
         run_roots = partial(self._run_roots, jax_version, facts)
         # Few modules go deep, so most get by on a first try. A second would record facts twice.
         if facts is not None or not fits_this_stack(run_roots) or self._roots.overflowed:
@@ -56,66 +54,46 @@ class Analysis:
         if facts is not None:
             facts.events += self._run.events
 
-    def faults(self) -> Iterator[tuple[str, Span, Severity, Draft, Event]]:
-        """Every event that is worth reporting, with its rule's code and its place."""
-        events = self._run.events
-        # A leak is reported where the void tracer is used, if that is in sight.
-        used = {event.store.site for event in events if isinstance(event, Escaped) and event.store}
-        for event in events:
-            if isinstance(event, Crossed) or (
-                isinstance(event, Escaped) and not event.store and event.site in used
-            ):
-                continue
-            severity = policy.severity(event)
-            verdict = severity and checks.judge(event)
-            if severity and verdict:
-                code, draft = verdict
-                yield (
-                    code,
-                    self._span(Site(event.site.path, draft.node or event.site.node)),
-                    severity,
-                    draft,
-                    event,
-                )
+    def faults(self) -> Iterator[findings.Fault]:
+        return findings.faults(self._project, self._run.events)
 
-    def result(self) -> ModuleResult:
-        run = self._run
+    def result(self, dispatches: Dispatches) -> ModuleResult:
+        run, project, path = self._run, self._project, self._job.path
         claims: dict[tuple[object, ...], Claim] = {}
-        for code, span, severity, draft, event in self.faults():
+        for fault in self.faults():
             # What a real call shows does not rest on the assumption that nothing calls the root.
-            premise = "" if event.confidence is Confidence.OBSERVED else event.premise
-            anchor = self._anchor(event, span)
-            identity = (code, span, severity, premise, anchor)
+            premise = "" if fault.event.confidence is Confidence.OBSERVED else fault.event.premise
+            anchor = findings.anchor_of(project, fault.event, fault.span, path)
+            identity = (fault.code, fault.span, fault.severity, premise, anchor)
             if identity not in claims:
-                trace = tuple(
-                    Note(self._span(site), text) for site, text in provenance.explain(event)
-                )
-                finding = Finding(
-                    code,
-                    severity,
-                    draft.message,
-                    span,
-                    trace,
-                    draft.label,
-                    draft.help,
-                    event.raises,
-                    (anchor,),
-                )
-                claims[identity] = Claim(finding, premise)
-        path = self._job.path
+                claims[identity] = Claim(findings.finding_of(project, fault, anchor), premise)
+        perhaps_traced: set[str] = set()
+        for outcome, way in dispatches.follow(self._ways(dispatches)):
+            perhaps_traced |= outcome.traced
+            for finding in outcome.findings:
+                anchor = finding.span if finding.span.path == path else way.anchor
+                finding = finding._replace(trace=way.notes + finding.trace, anchors=(anchor,))
+                identity = (finding.code, finding.span, finding.severity, "", anchor)
+                claims.setdefault(identity, Claim(finding, ""))
         called = {key_of_site(f.site) for f in run.entered.values() if f.scope.module.path != path}
         calls = [e for e in run.events if isinstance(e, Crossed) and not e.assumed]
         called |= {
             key for e in calls if not e.doubtful and (key := key_of_wrap(e.wrap)) != e.premise
         }
-        aborted = [(Note(self._span(m.site), m.name), m.error) for m in self._roots.aborted]
+        aborted = [(Note(self._span(one.site), one.name), one.error) for one in self._roots.aborted]
+        unfollowed = [
+            Note(self._span(site), f"{_callee_text(site.node)}: {reason}")
+            for site, reason in run.unfollowed.items()
+        ]
         return ModuleResult(
             list(claims.values()),
             sorted(called),
             sorted({key_of_wrap(event.wrap) for event in calls} - called),
             self._transformed(),
-            [note for note, error in aborted if error is None],
-            sorted(Note(self._span(site), _callee_text(site.node)) for site in run.unfollowed),
+            sorted(map(key_of_row, run.traced.values())),
+            sorted(perhaps_traced),
+            list(dict.fromkeys(note for note, error in aborted if error is None)),
+            sorted(unfollowed),
             [
                 Note(note.span, f"in `{note.message}`: {_describe(error)}")
                 for note, error in aborted
@@ -126,32 +104,56 @@ class Analysis:
     def close(self) -> None:
         self._run.close()
 
-    def _run_roots(self, jax_version: Version | None, facts: Facts | None) -> None:
-        project, tree = self._project, self._source.tree
-        self._run = run = Run(project, Models(project.settings.jit_wrappers), jax_version, facts)
-        run.effects = self._job.effects
-        run.relevance = RootFilter(project, self._source, self._job.words)
-        self._roots = roots = Roots(run, self._source)
-        roots.attempt(tree, "", "", 0, find_removed, roots.frame, self._source)
-        roots.attempt(
-            tree, "", "", 0, apply_effects, run, removals() if run.effects.patches else ()
-        )
-        roots.top_level()
-        roots.functions()
-        for name in self._job.assumed:
-            roots.attempt(tree, name, "", SHALLOW, self._assume_jit, name)
-        roots.uncalled_wraps()
+    def _ways(self, dispatches: Dispatches) -> dict[Dispatch, Way]:
+        ways = {}
+        for dispatch, event in self._run.dispatches.items():
+            span = self._span(event.site)
+            anchor = findings.anchor_of(self._project, event, span, self._job.path)
+            ways[dispatch] = Way(dispatches.notes(event, dispatch), anchor)
+        for dispatch, site in self._expected.items():
+            said = f"`{dispatch.cls.name}` is a module, whose `__call__` is expected to be traced"
+            ways.setdefault(dispatch, Way((Note(self._span(site), said),), self._span(site)))
+        return ways
 
-    def _assume_jit(self, dotted: str) -> None:
+    def _run_roots(self, jax_version: Version | None, facts: Facts | None) -> None:
+        job, tree = self._job, self._source.tree
+        models = Models(self._project.settings.jit_wrappers)
+        self._run = run = Run(self._index, job.path, models, jax_version, facts)
+        run.effects = job.effects
+        self._roots = roots = Roots(run, self._source)
+        restored = removals() if run.effects.patches else ()
+        roots.attempt(tree, "", "", lambda: apply_effects(run, restored))
+        roots.attempt(tree, "", "", lambda: find_removed(roots.frame, self._source))
+        roots.top_level()
+        roots.functions(set(job.roots))
+        for name, by_pattern in job.assumed:
+            roots.attempt(tree, name, "", partial(self._assume_jit, name, by_pattern))
+        roots.uncalled_wraps()
+        roots.other_flags()
+        roots.attempt(tree, "", "", self._expect_calls)
+
+    def _expect_calls(self) -> None:
+        frame = self._roots.frame
+        for value in list(frame.scope.vars.values()):
+            if isinstance(value, Class) and value.scope is frame.scope:
+                for dispatch in possible_calls.expected_of(frame, value):
+                    self._expected[dispatch] = frame.site(value.node)
+
+    def _assume_jit(self, dotted: str, by_pattern: bool) -> None:
         run, frame = self._run, self._roots.frame
         first, *rest = dotted.split(".")
         value = lookup(run, frame.scope, first)
         for name in rest:
-            owner = (
-                run.library.synthetic_instance(run, value) if isinstance(value, Class) else value
-            )
-            value = objects.get(frame, self._source.tree, owner, name)
+            if isinstance(value, Class):
+                instance = run.library.synthetic_instance(run, value)
+                value = objects.own_method(frame, self._source.tree, instance, name)
+            else:
+                value = objects.get(frame, self._source.tree, value, name)
         load("jax")
+        if by_pattern:
+            run.doubt(Confidence.ASSUMED)
+            public_calls.call_as_a_user(frame, value)
+            return
         wrap = transform_call.make_wrap(Call(frame, self._source.tree, []), "jax.jit", value, {})
         if wrap.target is not None:
             wrap.site, wrap.calls = wrap.target.site, 1
@@ -159,24 +161,7 @@ class Analysis:
             assumed_calls.assume_call(frame, wrap)
 
     def _span(self, site: Site) -> Span:
-        span = self._project.source(site.path).span(site.node)
-        if isinstance(site.node, ast.stmt) and hasattr(site.node, "body"):
-            line = self._project.source(site.path).line(span.row, span.cell)
-            return span._replace(end_row=span.row, end_column=len(line) + 1)
-        return span
-
-    def _anchor(self, event: Event, span: Span) -> Span:
-        """The last place in this module on the way to a fault."""
-        if span.path == self._job.path:
-            return span
-        sites = [activation.call for activation in reversed(event.stack)]
-        trace = event.trace
-        while trace is not None:
-            sites.append(trace.wrap.site)
-            trace = trace.parent
-        sites += [activation.function.site for activation in event.stack]
-        here = next((site for site in sites if site and site.path == self._job.path), None)
-        return self._span(here or Site(self._job.path, self._source.tree))
+        return findings.span_of(self._project, site)
 
     def _transformed(self) -> list[Transformed]:
         starts = self._roots.starts

@@ -22,6 +22,8 @@ from jaxlint.config import Version
 from jaxlint.driver import rows
 from jaxlint.driver.jobs import Outcome
 from jaxlint.driver.report import Job, Report
+from jaxlint.project.index import summary
+from jaxlint.project.index.summary import Summary
 from jaxlint.project.project import Probe, Project
 
 
@@ -44,6 +46,15 @@ class Cache:
         ):
             return rows.report(entry["report"])
         return None
+
+    def summaries(self) -> dict[str, Summary]:
+        """The index's summaries of the files that have not changed."""
+        stored = self._load("index").items()
+        fresh = ((path, row) for path, (digest, row) in stored if digest == self._file_digest(path))
+        return {path: summary.from_json(row) for path, row in fresh}
+
+    def store_summaries(self, summaries: Mapping[str, Summary]) -> None:
+        self._save("index", {p: (self._file_digest(p), one) for p, one in summaries.items()})
 
     def outcomes(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
         """The results that still hold, of these jobs."""

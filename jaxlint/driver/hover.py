@@ -14,7 +14,7 @@ from jaxlint.driver.report import Job
 from jaxlint.engine.core.lattice import tracers_in
 from jaxlint.events import Crossed, Facts
 from jaxlint.project.files.source import Source
-from jaxlint.project.project import Project
+from jaxlint.project.index.index import Index
 from jaxlint.values import ABSTRACT, Array, Const, Dict, Host, Instance, Seq, Value
 
 # How many modules are searched for a trace that reaches the name.
@@ -22,8 +22,9 @@ _MAX_MODULES = 12
 
 
 def describe(
-    project: Project, jobs: Iterable[Job], version: tuple[int, ...] | None, place: Span
+    index: Index, jobs: Iterable[Job], version: tuple[int, ...] | None, place: Span
 ) -> str | None:
+    project = index.graph.project
     source = project.try_source(place.path)
     node = source and _name_at(source, place)
     if source is None or node is None:
@@ -31,7 +32,7 @@ def describe(
     facts = Facts()
     for job in islice(jobs, _MAX_MODULES):
         if job.reaches_jax and project.try_source(job.path) is not None:
-            Analysis(project, job, version, facts)
+            Analysis(index, job, version, facts)
             if node in facts.traced:
                 name = node.arg if isinstance(node, ast.arg) else source.segment(node)
                 return _verdict(name, facts.traced[node], facts)

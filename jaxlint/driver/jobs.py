@@ -5,14 +5,19 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.driver.report import Claim, Job, ModuleResult
 from jaxlint.project.files.reading import SourceError
-from jaxlint.project.project import Probe, Project
+from jaxlint.project.index.index import Index
+from jaxlint.project.project import Probe
+from jaxlint.stack import on_a_fresh_stack
+
+if TYPE_CHECKING:
+    from jaxlint.driver.dispatches import Dispatches
 
 # Below this much code for each, more processes cost more than they save.
 _BYTES_PER_WORKER = 60_000
@@ -28,21 +33,40 @@ class Outcome(NamedTuple):
     probes: list[Probe]
 
 
-def run_job(project: Project, job: Job, version: Version | None) -> Outcome:
+class Analyser:
+    """Analyses modules of one state of the project, and shares between them what it can."""
+
+    def __init__(self, index: Index, version: Version | None) -> None:
+        self.index, self.version = index, version
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"index": self.index, "version": self.version}
+
+    @cached_property
+    def _dispatches(self) -> Dispatches:
+        from jaxlint.driver.dispatches import Dispatches
+
+        return Dispatches(self.index, self.version)
+
+    def result(self, job: Job) -> ModuleResult:
+        from jaxlint.driver.analysis import RECURSION_LIMIT, Analysis
+
+        analysis = Analysis(self.index, job, self.version)
+        result = on_a_fresh_stack(lambda: analysis.result(self._dispatches), RECURSION_LIMIT)
+        analysis.close()
+        return result
+
+
+def run_job(analyser: Analyser, job: Job) -> Outcome:
+    project = analyser.index.graph.project
     outer = project.reads, project.probes
     reads, probes = project.reads, project.probes = set[str](), set[Probe]()
-    result = ModuleResult([], [], [], [], [], [], [])
+    result = ModuleResult([], [], [], [], [], [], [], [], [])
     try:
         if job.reaches_jax:
-            from jaxlint.driver.analysis import Analysis
-
-            analysis = Analysis(project, job, version)
-            result = analysis.result()
-            analysis.close()
+            result = analyser.result(job)
         else:
-            project.check_syntax(job.path)
-        if job.path in project.passing and not result.claims:
-            project.release(job.path)
+            project.source(job.path)
     except SourceError as error:
         finding = Finding("JAX001", "error", error.message, error.span, anchors=(error.span,))
         result.claims.append(Claim(finding, ""))
@@ -56,38 +80,29 @@ def run_job(project: Project, job: Job, version: Version | None) -> Outcome:
     return Outcome(result, sorted(reads), sorted(probes))
 
 
-def run_jobs(
-    project: Project, jobs: Sequence[Job], version: Version | None, parallel: bool
-) -> list[Outcome]:
-    size = sum(len(project.content(job.path)) for job in jobs) if parallel else 0
+def run_jobs(analyser: Analyser, jobs: Sequence[Job], parallel: bool) -> list[Outcome]:
+    project = analyser.index.graph.project
+    size = sum(len(project.content(job.path)) for job in jobs if job.reaches_jax) if parallel else 0
     workers = min(_cores(), _MAX_WORKERS, size // _BYTES_PER_WORKER, len(jobs))
-    # Trees are many objects and hold no cycles. Hiding them from the collector saves 7% of the
-    # time, but affects the whole process, so it is done only where we may start others too.
-    project.after_parse = gc.freeze if parallel else None
-    try:
-        done = _shared_out(project, jobs, version, workers) if workers > 1 else []
-        # Whatever a process did not deliver, because it could not start or it died, is done here.
-        return done + _run_batch(project, version, jobs[len(done) :])
-    finally:
-        project.after_parse = None
+    done = _shared_out(analyser, jobs, workers) if workers > 1 else []
+    # Whatever a process did not deliver, because it could not start or it died, is done here.
+    return done + _run_batch(analyser, jobs[len(done) :])
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _shared_out(
-    project: Project, jobs: Sequence[Job], version: Version | None, workers: int
-) -> list[Outcome]:
+def _shared_out(analyser: Analyser, jobs: Sequence[Job], workers: int) -> list[Outcome]:
     """Neighbours import the same files, so a worker takes a stretch of them at a time."""
     import jaxlint.driver.analysis  # noqa: F401  Forked workers then need not load it each.
     from jaxlint.driver.processes import map_in_pool
 
     size = -(-len(jobs) // (workers * _BATCHES_PER_WORKER))
     batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    done = map_in_pool(partial(_run_batch, project, version), batches, workers)
+    done = map_in_pool(partial(_run_batch, analyser), batches, workers)
     return [outcome for batch in done for outcome in batch]
 
 
-def _run_batch(project: Project, version: Version | None, jobs: Sequence[Job]) -> list[Outcome]:
-    return [run_job(project, job, version) for job in jobs]
+def _run_batch(analyser: Analyser, jobs: Sequence[Job]) -> list[Outcome]:
+    return [run_job(analyser, job) for job in jobs]

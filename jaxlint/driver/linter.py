@@ -12,19 +12,16 @@ from jaxlint.config import Settings, Version
 from jaxlint.diagnostics import Finding, Span
 from jaxlint.driver.jobs import Outcome, run_jobs
 from jaxlint.driver.merging import merge
-from jaxlint.driver.report import Job, ModuleResult, Report
+from jaxlint.driver.report import Assumed, Job, ModuleResult, Report
 from jaxlint.project.environment import detection
 from jaxlint.project.files import noqa
-from jaxlint.project.import_effects import ImportEffects
-from jaxlint.project.import_scan import Survey
 from jaxlint.project.project import Project
 
 if TYPE_CHECKING:
     from jaxlint.driver.cache import Cache
-
-
-# With more modules than this to analyse, trees are freed as soon as they can be.
-_MANY = 30
+    from jaxlint.driver.coverage import Covered
+    from jaxlint.driver.schedule import Schedule
+    from jaxlint.project.index.summary import Summary
 
 
 class Linter:
@@ -40,8 +37,7 @@ class Linter:
     ) -> None:
         self.settings = settings
         self.project = Project(settings, overlays)
-        self._survey = Survey(self.project)
-        self._effects = ImportEffects(self.project, self._survey)
+        self._summaries: dict[str, Summary] = {}
         self._use_cache = cache and not overlays
         self._parallel = parallel
         self._outcomes: dict[Job, Outcome] = {}
@@ -50,13 +46,20 @@ class Linter:
     def jax_version(self) -> Version | None:
         return detection.jax_version(self.settings)
 
+    @cached_property
+    def _state(self) -> Schedule:
+        """All that is derived from the files as they now stand."""
+        from jaxlint.driver.schedule import Schedule
+
+        return Schedule(self.project, self._summaries, self.jax_version)
+
     def update(self, path: str, content: bytes | str | None) -> None:
         """Set a whole file's overlay. None drops it, and has the disk read again."""
         resolver = self.project.resolver
         self.project.update(path, content)
         moved = self.project.resolver is not resolver
-        self._survey.forget(path, moved)
-        self._effects.forget(path)
+        self._summaries.pop(path, None)
+        vars(self).pop("_state", None)
         self._use_cache = False
         self._outcomes = {
             job: outcome
@@ -70,7 +73,7 @@ class Linter:
 
     def dependents(self, path: str) -> list[str]:
         """The project's files that import this one, however indirectly."""
-        return self._survey.dependents([path])
+        return self._state.index.graph.dependents([path])
 
     def lint(self, files: Sequence[str]) -> Report:
         """The faults in these files or reached from them, given all their callers."""
@@ -78,13 +81,20 @@ class Linter:
             cache = self._open_cache()
             report = cache.report(files) if cache else None
             if report is None:
+                known = cache.summaries() if cache else {}
+                self._summaries |= known
+                # Trees are many objects and hold no cycles. Hiding them from the collector saves
+                # time, but affects the whole process, so it is done only where we may fork too.
+                self.project.after_parse = gc.freeze if self._parallel else None
                 assumed = self._assumed()
                 named = list(dict.fromkeys([*files, *assumed]))
-                results = self._analyse([*named, *self._survey.dependents(named)], assumed, cache)
+                results = self._analyse([*named, *self._state.callers(named)], assumed, cache)
                 report = merge(results, set(named), self.reports)._replace(files=len(files))
                 report = self._with_fixes(report, results)
                 if cache is not None:
                     cache.store(files, report, self._outcomes)
+                    if self._summaries.keys() != known.keys():
+                        cache.store_summaries(self._summaries)
             return report
 
     def lint_module(self, path: str, *, fixes: bool = False) -> Report:
@@ -93,6 +103,11 @@ class Linter:
             results = self._analyse([path], self._assumed(), None)
             report = merge(results, {path}, self.reports)
             return self._with_fixes(report, results) if fixes else report
+
+    def coverage(self, files: Sequence[str], report: Report) -> list[Covered]:
+        from jaxlint.driver.coverage import Coverage
+
+        return Coverage(self._state.index, report).of(files)
 
     def reports(self, finding: Finding) -> bool:
         """Whether the settings and the `noqa` comments let a finding through."""
@@ -110,16 +125,20 @@ class Linter:
         """Whether the name at a place is traced or static, and why, in Markdown."""
         from jaxlint.driver.hover import describe
 
-        jobs = (self._job(module, {}) for module in self._nearest_first(path))
+        jobs = (self._state.job(module, ()) for module in self._nearest_first(path))
         with _collector_paused():
             return describe(
-                self.project, jobs, self.jax_version, Span(path, row, column, row, column, cell)
+                self._state.index,
+                jobs,
+                self.jax_version,
+                Span(path, row, column, row, column, cell),
             )
 
     def _nearest_first(self, path: str) -> Iterator[str]:
         yield path
         yield from sorted(
-            self.dependents(path), key=lambda other: path not in self._survey.imports(other)
+            self.dependents(path),
+            key=lambda other: path not in self._state.index.graph.imports(other),
         )
 
     def _open_cache(self) -> Cache | None:
@@ -129,29 +148,20 @@ class Linter:
 
         return Cache(self.project, self.jax_version)
 
-    def _assumed(self) -> dict[str, tuple[str, ...]]:
+    def _assumed(self) -> dict[str, Assumed]:
         if not self.settings.assume_jit:
             return {}
         from jaxlint.driver.assumptions import locate
 
-        return locate(self.project, self.settings.assume_jit)
-
-    def _job(self, path: str, assumed: Mapping[str, tuple[str, ...]]) -> Job:
-        reaches = path in assumed or self._survey.reaches_jax(path)
-        words = self._survey.transformed_names(path) if reaches else ()
-        return Job(path, reaches, tuple(words), assumed.get(path, ()))
+        return locate(self._state.index.graph, self.settings.assume_jit)
 
     def _analyse(
-        self,
-        paths: Sequence[str],
-        assumed: Mapping[str, tuple[str, ...]],
-        cache: Cache | None,
-        keep_trees: bool = False,
+        self, paths: Sequence[str], assumed: Mapping[str, Assumed], cache: Cache | None
     ) -> dict[Job, ModuleResult]:
-        jobs = [self._job(path, assumed) for path in paths]
-        self._run(jobs, cache, keep_trees)
+        jobs = [self._state.job(path, assumed.get(path, ())) for path in paths]
+        self._run(jobs, cache)
         jobs = [self._with_effects(job) for job in jobs]
-        self._run(jobs, None, keep_trees=True)
+        self._run(jobs, None)
         return {job: self._outcomes[job].result for job in jobs}
 
     def _with_effects(self, job: Job) -> Job:
@@ -159,32 +169,27 @@ class Linter:
         outcome = self._outcomes[job]
         codes = {claim.finding.code for claim in outcome.result.claims} - {"JAX001"}
         return (
-            job._replace(effects=self._effects.on(job.path, outcome.reads, codes)) if codes else job
+            job._replace(effects=self._state.effects.on(job.path, outcome.reads, codes))
+            if codes
+            else job
         )
 
-    def _run(self, jobs: Sequence[Job], cache: Cache | None, keep_trees: bool) -> None:
+    def _run(self, jobs: Sequence[Job], cache: Cache | None) -> None:
         if cache is not None:
             self._outcomes |= cache.outcomes(jobs)
         missing = [job for job in jobs if job not in self._outcomes]
-        if len(missing) > _MANY and not keep_trees:
-            reaching = [job.path for job in jobs if job.reaches_jax]
-            imported = set[str]().union(*map(self._survey.imports, reaching))
-            self.project.passing = {job.path for job in missing} - imported
-        outcomes = run_jobs(self.project, missing, self.jax_version, self._parallel)
-        self.project.passing = set()
+        outcomes = run_jobs(self._state.analyser, missing, self._parallel)
         self._outcomes.update(zip(missing, outcomes, strict=True))
 
     def _with_fixes(self, report: Report, results: Mapping[Job, ModuleResult]) -> Report:
         if all(finding.code == "JAX001" for finding in report.findings):
             return report
-        from jaxlint.driver.repairs import Planner
+        from jaxlint.driver.repairs import with_fixes
 
         def callers(path: str) -> dict[Job, ModuleResult]:
-            return self._analyse(
-                [path, *self.dependents(path)], self._assumed(), None, keep_trees=True
-            )
+            return self._analyse([path, *self.dependents(path)], self._assumed(), None)
 
-        return Planner(self.project, self.jax_version, results, callers).plan(report)
+        return with_fixes(report, self._state.index, self.jax_version, results, callers)
 
 
 @contextmanager

@@ -13,7 +13,12 @@ def merge(
 ) -> Report:
     """`named` are the files that were asked about. The others are there as their callers."""
     own = [result for job, result in results.items() if job.path in named]
-    unfollowed = {note for result in own for note in result.unfollowed}
+    unfollowed = {
+        note
+        for job, result in results.items()
+        for note in result.unfollowed
+        if job.path in named or note.span.path in named
+    }
     return Report(
         _findings(results, named, is_reported),
         len(named),
@@ -21,6 +26,8 @@ def merge(
         [note for result in own for note in result.exhausted],
         sorted(unfollowed, key=lambda note: _extent(note.span)),
         [note for result in results.values() for note in result.failures],
+        sorted({key for result in results.values() for key in result.traced}),
+        sorted({key for result in results.values() for key in result.perhaps_traced}),
     )
 
 
@@ -37,7 +44,8 @@ def _findings(
     merged: dict[tuple[str, Span], Finding] = {}
     for job, result in sorted(results.items()):
         for finding, premise in result.claims:
-            wanted = job.path in named or finding.span.path in named
+            way = (job.path, finding.span.path, *(note.span.path for note in finding.trace))
+            wanted = not named.isdisjoint(way)
             if wanted and premise not in called and is_reported(finding):
                 old = merged.get((finding.code, finding.span), finding)
                 best = finding if finding.severity < old.severity else old

@@ -9,6 +9,7 @@ from jaxlint.checks.wording import function_of, spelt
 from jaxlint.engine.core.lattice import tracers_in
 from jaxlint.events import Activation, BadArgument, BadResult, BadWrap, Escaped, Event
 from jaxlint.models.python.signatures import parameter
+from jaxlint.models.tracing.possible_calls import POSSIBLE
 from jaxlint.values import BATCHED, DIFFERENTIATED, Origin, Site, Trace, Tracer, Wrap
 
 Step = tuple[Site, str]
@@ -63,6 +64,10 @@ def _of_tracer(event: Event, tracer: Tracer) -> Iterator[Step]:
             yield tracer.op.site, cause(tracer).partition(", because")[0]
         return
     wrap = origin.trace.wrap
+    if wrap.transform.startswith(POSSIBLE):
+        # The steps that lead here are those of whichever call may reach the method.
+        yield from _calls(event, origin.trace, origin)
+        return
     written = parameter(wrap.target, origin.name)
     if written is None or wrap.target is None:
         yield wrap.site, cause(tracer)

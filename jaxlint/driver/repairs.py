@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from jaxlint import fixes
 from jaxlint.config import Version
@@ -11,43 +11,58 @@ from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.driver.analysis import Analysis
 from jaxlint.driver.merging import called_in
 from jaxlint.driver.report import Job, ModuleResult, Report
-from jaxlint.engine.roots import key_of_wrap
+from jaxlint.driver.roots import key_of_wrap
 from jaxlint.events import Event, Facts
 from jaxlint.fixes.plan.evidence import Evidence
-from jaxlint.project.project import Project
+from jaxlint.project.index.index import Index
 from jaxlint.values import Confidence, Wrap
 
 # In one function. Planning a fix reads all of that function, so more would take quadratic time.
 MAX_FIXES = 100
+# How many of the modules that reach a fault are run again, unless its fix may be safe.
+_SAMPLE = 4
+
+
+# `callers(path)` gives the results of a module and of all that import it.
+Callers = Callable[[str], Mapping[Job, ModuleResult]]
+
+
+def with_fixes(
+    report: Report,
+    index: Index,
+    version: Version | None,
+    results: Mapping[Job, ModuleResult],
+    callers: Callers,
+) -> Report:
+    """A sample of the calls shows which fix applies. Only all of them can show that it is safe."""
+    sample = Facts()
+    report = Planner(index, version, results, callers, sample).plan(report, report.findings)
+    safe = [f for f in report.findings if f.fix is not None and f.fix.applicability == "safe"]
+    if safe and sample.has_gaps:
+        report = Planner(index, version, results, callers, Facts(True)).plan(report, safe)
+    return report
 
 
 class Planner:
-    """`callers(path)` gives the results of a module and of all that import it."""
-
     def __init__(
         self,
-        project: Project,
+        index: Index,
         jax_version: Version | None,
         results: Mapping[Job, ModuleResult],
-        callers: Callable[[str], Mapping[Job, ModuleResult]],
+        callers: Callers,
+        facts: Facts,
     ) -> None:
-        self._project = project
+        self._index, self._project = index, index.graph.project
         self._version = jax_version
         self._results = results
         self._callers = callers
-        self._facts = Facts()
+        self._facts = facts
         self._analyses: dict[Job, Analysis] = {}
         self._importers: dict[str, Mapping[Job, ModuleResult]] = {}
 
-    def plan(self, report: Report) -> Report:
-        fixable = {(f.code, f.span) for f in report.findings if f.code in fixes.CODEMODS}
-        called = called_in(self._results.values())
-        events: dict[tuple[str, Span], list[Event]] = {}
-        for job, result in sorted(self._results.items()):
-            if any((finding.code, finding.span) in fixable for finding, _ in result.claims):
-                for code, span, _, _, event in self._analyse(job).faults():
-                    if event.confidence is Confidence.OBSERVED or event.premise not in called:
-                        events.setdefault((code, span), []).append(event)
+    def plan(self, report: Report, chosen: Sequence[Finding]) -> Report:
+        fixable = {(f.code, f.span) for f in chosen if f.code in fixes.CODEMODS}
+        events = self._events(fixable)
         evidence = Evidence(
             self._project, self._project.settings, self._facts, self._version, self._load_callers
         )
@@ -55,30 +70,58 @@ class Planner:
         failures = list(report.failures)
         planned: Counter[object] = Counter()
         for finding in report.findings:
+            if (finding.code, finding.span) not in fixable:
+                findings.append(finding)
+                continue
             own = sorted(events.get((finding.code, finding.span), ()), key=lambda e: -e.confidence)
             function = own[0].stack[-1].function.node if own and own[0].stack else None
             planned[function] += 1
-            if not own or (function and planned[function] > MAX_FIXES):
-                findings.append(finding)
-                continue
-            try:
-                findings.append(finding._replace(fix=fixes.best_fix(finding.code, own, evidence)))
-            except Exception as error:
-                findings.append(finding)
-                failures.append(
-                    Note(finding.span, f"planning a fix: {type(error).__name__}: {error}")
-                )
+            fix = None
+            if own and not (function and planned[function] > MAX_FIXES):
+                try:
+                    fix = fixes.best_fix(finding.code, own, evidence)
+                except Exception as error:
+                    said = f"planning a fix: {type(error).__name__}: {error}"
+                    failures.append(Note(finding.span, said))
+            findings.append(finding._replace(fix=fix))
         return report._replace(findings=findings, failures=failures)
+
+    def _events(self, fixable: set[tuple[str, Span]]) -> dict[tuple[str, Span], list[Event]]:
+        called = called_in(self._results.values())
+        witnesses: dict[tuple[str, Span], list[tuple[str, bool, Job]]] = {}
+        for job, result in self._results.items():
+            for finding, premise in result.claims:
+                if (finding.code, finding.span) in fixable:
+                    rank = "void" if premise in called else finding.severity
+                    witness = rank, job.path != finding.span.path, job
+                    witnesses.setdefault((finding.code, finding.span), []).append(witness)
+        jobs: set[Job] = set()
+        for ranked in witnesses.values():
+            # Errors come first, and warnings next.
+            ranked.sort(key=lambda witness: (witness[0] == "void", *witness))
+            jobs.update(self._sampled(list(dict.fromkeys(job for *_, job in ranked))))
+        events: dict[tuple[str, Span], list[Event]] = {}
+        for job in sorted(jobs):
+            for code, span, _, _, event in self._analyse(job).faults():
+                if event.confidence is Confidence.OBSERVED or event.premise not in called:
+                    events.setdefault((code, span), []).append(event)
+        return events
+
+    def _sampled(self, jobs: list[Job]) -> list[Job]:
+        if self._facts.is_exhaustive or len(jobs) <= _SAMPLE:
+            return jobs
+        self._facts.has_gaps = True
+        return jobs[:_SAMPLE]
 
     def _analyse(self, job: Job) -> Analysis:
         if job not in self._analyses:
-            self._analyses[job] = Analysis(self._project, job, self._version, self._facts)
+            self._analyses[job] = Analysis(self._index, job, self._version, self._facts)
         return self._analyses[job]
 
     def _load_callers(self, wrap: Wrap) -> None:
         key, path = key_of_wrap(wrap), wrap.site.path
         if path not in self._importers:
             self._importers[path] = self._callers(path)
-        for job, result in self._importers[path].items():
-            if key in result.called or key in result.perhaps_called:
-                self._analyse(job)
+        results = sorted(self._importers[path].items())
+        for job in self._sampled([j for j, r in results if key in (*r.called, *r.perhaps_called)]):
+            self._analyse(job)

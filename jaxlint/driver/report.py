@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jaxlint.diagnostics import Finding, Note, Span
-from jaxlint.project.import_effects import Effects
+from jaxlint.project.index.effects import Effects
 
 
 class Transformed(NamedTuple):
@@ -33,6 +33,13 @@ class Report(NamedTuple):
     unfollowed: list[Note]
     # Bugs of jaxlint's own, each of which cost one function's analysis.
     failures: list[Note]
+    # The functions that ran under a trace, and those that did only on a guess, as `path:row`.
+    traced: list[str]
+    perhaps_traced: list[str]
+
+
+# Functions to analyse as if they were jitted, each with whether a pattern chose it.
+Assumed = tuple[tuple[str, bool], ...]
 
 
 class Job(NamedTuple):
@@ -40,10 +47,11 @@ class Job(NamedTuple):
 
     path: str
     reaches_jax: bool
-    # The names that it or its imports bind to transformed functions.
-    words: tuple[str, ...]
-    # Its functions to analyse as if they were jitted.
-    assumed: tuple[str, ...]
+    # The functions that are worth running with no caller.
+    roots: tuple[str, ...]
+    # A digest of the project's classes and registrations.
+    structure: str
+    assumed: Assumed
     # What the rest of its program does to it. Only a module with a finding is worth that search.
     effects: Effects = Effects()
 
@@ -62,6 +70,9 @@ class ModuleResult(NamedTuple):
     # The transformed functions that it may call besides, which matters to a fix alone.
     perhaps_called: list[str]
     transformed: list[Transformed]
+    # The functions that ran under a trace, and those that did only on a guess.
+    traced: list[str]
+    perhaps_traced: list[str]
     exhausted: list[Note]
     unfollowed: list[Note]
     failures: list[Note]

@@ -9,16 +9,25 @@ from jaxlint.driver.report import Claim, ModuleResult, Report, Transformed
 
 
 def report(row: list[Any]) -> Report:
-    findings, count, transformed, exhausted, unfollowed, failures = row
-    notes = map(_notes, (exhausted, unfollowed, failures))
-    return Report(list(map(_finding, findings)), count, _transformed(transformed), *notes)
+    stored = Report(*row)
+    return stored._replace(
+        findings=list(map(_finding, row[0])),
+        transformed=_transformed(stored.transformed),
+        exhausted=_notes(stored.exhausted),
+        unfollowed=_notes(stored.unfollowed),
+        failures=_notes(stored.failures),
+    )
 
 
 def module_result(row: list[Any]) -> ModuleResult:
-    claims, called, perhaps_called, transformed, exhausted, unfollowed, failures = row
-    claims = [Claim(_finding(finding), premise) for finding, premise in claims]
-    notes = map(_notes, (exhausted, unfollowed, failures))
-    return ModuleResult(claims, called, perhaps_called, _transformed(transformed), *notes)
+    stored = ModuleResult(*row)
+    return stored._replace(
+        claims=[Claim(_finding(finding), premise) for finding, premise in row[0]],
+        transformed=_transformed(stored.transformed),
+        exhausted=_notes(stored.exhausted),
+        unfollowed=_notes(stored.unfollowed),
+        failures=_notes(stored.failures),
+    )
 
 
 def _notes(rows: list[Any]) -> list[Note]:

@@ -11,11 +11,12 @@ from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import calls
 from jaxlint.engine.semantics.modules import BUILTINS
-from jaxlint.models import registry
+from jaxlint.models import goals, registry
 from jaxlint.models.arrays import indexing, operations, private_names
 from jaxlint.models.python import containers, managers, patching, stdlib, type_hints
 from jaxlint.models.tables import host_function, jax_function
-from jaxlint.models.tracing import assumed_calls, transform_call
+from jaxlint.models.tracing import switches, transform_call
+from jaxlint.project.index.imports import Symbol
 from jaxlint.values import Array, Class, External, Function, Native, Tracer, Value, Wrap
 
 
@@ -31,13 +32,17 @@ class Models:
     store = staticmethod(indexing.store)
     operate = staticmethod(operations.operate)
     manage = staticmethod(managers.manage)
+    eager_arm = staticmethod(switches.eager_arm)
     annotated = staticmethod(type_hints.annotated)
+    parameter = staticmethod(type_hints.parameter)
     synthetic_instance = staticmethod(type_hints.synthetic_instance)
-    assume_call = staticmethod(assumed_calls.assume_call)
 
     def unfollowed(self, call: Call) -> None:
         managers.expect_exception(call)
         patching.by_fixture(call)
+
+    def is_jax_code(self, run: Run, cls: Symbol, method: str) -> bool:
+        return goals.computes_with_jax(run.index, Symbol(cls.path, f"{cls.name}.{method}"))
 
     def exception(self, name: str) -> External:
         return registry.external(f"{'builtins' if name in BUILTINS else 'jax.errors'}.{name}")
@@ -86,9 +91,9 @@ class Models:
             return transform_call.call_wrap(callee, call)
         assert type(callee) is External
         model = registry.handler(callee.name)
+        call.name = callee.name
         if model is None:
             return calls.unfollowed(call)
-        call.name = callee.name
         if call.frame.run.has_generators and callee.name not in registry.LAZY:
             generators.exhaust(call.frame.run, call.values)
         return model(call)

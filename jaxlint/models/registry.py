@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -25,6 +26,9 @@ _FILES = {
         "python.stdlib",
         "python.patching",
     ),
+    **dict.fromkeys(("pytest", "absl", "unittest", "parameterized"), ("testing.marks",)),
+    **dict.fromkeys(("functools", "multipledispatch", "plum"), ("python.dispatchers",)),
+    **dict.fromkeys(("timeit", "threading", "concurrent"), ("python.deferred_calls",)),
     "enum": ("python.enums",),
     "inspect": ("python.inspection",),
     **dict.fromkeys(("math", "cmath", "operator", "bisect"), ("python.arithmetic",)),
@@ -44,15 +48,12 @@ _FILES = {
     ),
     **dict.fromkeys(("numpy", "scipy"), ("arrays.numpy_scipy",)),
 }
-_BUILT_ON_JAX = {
-    "jaxlint": ("jax.transforms",),
-    "flax": ("ecosystem.flax.linen", "ecosystem.flax.nnx", "ecosystem.flax.struct"),
-    "equinox": ("ecosystem.equinox",),
-    "optax": ("ecosystem.optax",),
-    "numpyro": ("ecosystem.numpyro",),
-    "haiku": ("ecosystem.haiku",),
-    **dict.fromkeys(("diffrax", "jaxopt", "optimistix"), ("ecosystem.solvers",)),
-}
+# The packages that are built on JAX and have a model: the file or folder of the same name.
+ECOSYSTEM = frozenset(
+    name.removesuffix(".py")
+    for name in os.listdir(os.path.join(os.path.dirname(__file__), "ecosystem"))
+    if name[0].isalpha()
+)
 
 MODELS: dict[str, Model] = {}
 # Models for every name in a module, consulted where the name has none of its own.
@@ -116,11 +117,17 @@ def is_a(value: Value | None, cls: str) -> bool:
     return external(cls) in (value.cls.mro if isinstance(value.cls, Class) else (value.cls,))
 
 
+def is_of_jax(name: str) -> bool:
+    """Whether a dotted name is JAX's, or that of a library built on it."""
+    package = name.partition(".")[0]
+    return package in ("jax", "jaxlib", "jaxlint") or package in ECOSYSTEM
+
+
 @cache
 def load(package: str) -> None:
-    if package in _BUILT_ON_JAX:
+    if package in ECOSYSTEM or package == "jaxlint":
         load("jax")
-    for file in _BUILT_ON_JAX.get(package) or _FILES.get(package, ()):
+    for file in [f"ecosystem.{package}"] if package in ECOSYSTEM else _FILES.get(package, ()):
         import_module(f"jaxlint.models.{file}")
 
 

@@ -33,6 +33,19 @@ class Resolver:
             folder = os.path.dirname(folder)
         return folder
 
+    def top_package(self, folder: str) -> str | None:
+        """The outermost package that a folder is in, with a separator at its end."""
+        parent = self.package_parent(folder)
+        name = os.path.relpath(folder, parent).partition(os.sep)[0]
+        return None if parent == folder else os.path.join(parent, name, "")
+
+    def module_names(self, path: str) -> list[str]:
+        """The dotted names by which a file can be imported, the shortest first."""
+        stem = os.path.splitext(path)[0].removesuffix(os.sep + "__init__")
+        bases = (os.path.join(base, "") for base in self._search_path(os.path.dirname(path)))
+        found = (stem.removeprefix(base) for base in bases if stem.startswith(base))
+        return sorted({name.replace(os.sep, ".") for name in found}, key=len)
+
     def project_root(self, folder: str) -> str | None:
         """The nearest folder, from this one up, that is marked as a project's."""
         while self._listing(folder).isdisjoint(PROJECT_MARKERS):

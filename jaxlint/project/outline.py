@@ -28,6 +28,9 @@ class Outline:
         if isinstance(node, ast.Assign):
             for target in node.targets:
                 bound += _targets(target)
+                # A table of rules, as in `primitive_jvps[p] = rule`.
+                key = getattr(target, "slice", None)
+                changed += [key.id] if isinstance(key, ast.Name) else []
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             self.definitions.append(node)
             bound.append(node.name)

@@ -9,11 +9,8 @@ from jaxlint.config import Settings
 from jaxlint.project.files import discovery
 from jaxlint.project.files.reading import (
     SourceError,
-    decode,
-    is_notebook,
     listing,
     read,
-    surely_parses,
 )
 from jaxlint.project.files.source import Source
 from jaxlint.project.imports import Resolver
@@ -34,8 +31,6 @@ class Project:
         # Every file read and every import looked for since a client last cleared these.
         self.reads: set[str] = set()
         self.probes: set[Probe] = set()
-        # The files whose trees nothing needs once they have been analysed.
-        self.passing: set[str] = set()
         self.after_parse: Callable[[], None] | None = None
         self._contents: dict[str, bytes | SourceError] = {}
         self._sources: dict[str, Source | SourceError] = {}
@@ -90,14 +85,6 @@ class Project:
         if isinstance(found, SourceError):
             raise found.with_traceback(None)
         return found
-
-    def check_syntax(self, path: str) -> None:
-        """Raise what `source` would, and keep no tree that nothing has asked for."""
-        self.reads.add(path)
-        content = self._read(path)
-        special = path in self._sources or path in self.overlays or is_notebook(path)
-        if special or isinstance(content, SourceError) or not surely_parses(decode(path, content)):
-            self.source(path)
 
     def try_source(self, path: str) -> Source | None:
         try:

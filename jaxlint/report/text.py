@@ -27,8 +27,8 @@ def full(entry: Entry, paint: Paint) -> str:
     lines = [_heading(finding, paint), *_excerpt(entry, paint)]
     for title, body in sections.items():
         for index, text in enumerate(body):
-            lead = " " * len(f"{title}:") if index else paint(f"{title}:", "frame")
-            lines.append(f"  {lead} {paint(text)}")
+            prefix = " " * len(f"{title}:") if index else paint(f"{title}:", "frame")
+            lines.append(f"  {prefix} {paint(text)}")
     return "\n".join(lines) + "\n\n"
 
 

@@ -41,9 +41,9 @@ def analysed(monkeypatch):
     """The names of the modules that were analysed rather than recalled."""
     names, run_job = [], jobs.run_job
 
-    def spy(project, job, version):
+    def spy(analyser, job):
         names.append(Path(job.path).name)
-        return run_job(project, job, version)
+        return run_job(analyser, job)
 
     monkeypatch.setattr(jobs, "run_job", spy)
     return names

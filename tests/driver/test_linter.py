@@ -9,7 +9,7 @@ from support.programs import PRELUDE, lint, places, write
 
 from jaxlint.config import Settings
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.driver import jobs, processes, repairs
+from jaxlint.driver import jobs, processes, repairs, roots
 from jaxlint.driver.analysis import RECURSION_LIMIT
 from jaxlint.driver.linter import Linter
 from jaxlint.engine.core import frame
@@ -90,18 +90,15 @@ def test_a_removed_name_that_the_projects_jax_still_has_is_a_warning(tmp_path):
         assert [f.severity for f in linter.lint([str(tmp_path / "main.py")]).findings] == [severity]
 
 
-def test_the_report_says_what_was_not_seen(tmp_path):
-    wide = "".join(
-        f"def g{i}(x, k):\n    return [g{i + 1}(x, k + [j]) for j in range(4)]\n" for i in range(12)
-    )
+def test_the_report_says_what_was_not_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(roots, "BUDGET", 50)
     code = "import elsewhere\n@jax.jit\ndef f(x):\n    return elsewhere.op(x)\n"
-    write(
-        tmp_path, {"main.py": PRELUDE + code + wide + "@jax.jit\ndef h(x):\n    return g0(x, [])\n"}
-    )
+    long = "@jax.jit\ndef h(x):\n" + "    x = x + 1\n" * 60
+    write(tmp_path, {"main.py": PRELUDE + code + long})
     report = lint(tmp_path)
     assert [entry.function for entry in report.transformed] == ["f", "h"]
     assert [note.message for note in report.exhausted] == ["h"]
-    assert "op" in [note.message for note in report.unfollowed]
+    assert [note.message for note in report.unfollowed] == ["op: it has no model"]
 
 
 def test_a_deep_chain_of_diamonds_is_followed_to_its_end(tmp_path):
@@ -188,13 +185,10 @@ def test_endless_recursion_through_c_raises_and_does_not_crash():
         on_a_fresh_stack(descend, RECURSION_LIMIT)
 
 
-def test_a_file_that_cannot_reach_jax_is_checked_without_a_tree(tmp_path, monkeypatch):
+def test_a_file_that_cannot_reach_jax_is_still_parsed(tmp_path):
     # The parser takes `nonlocal` at the top level, though the compiler does not.
     write(tmp_path, {"fine.py": "x = 1\n", "broken.py": "x = (\n", "odd.py": "nonlocal x\n"})
-    parsed, parse = [], ast.parse
-    monkeypatch.setattr(ast, "parse", lambda text: parsed.append(text) or parse(text))
     assert places(tmp_path, lint(tmp_path).findings) == [("broken.py", 1, "error", "JAX001")]
-    assert "x = 1\n" not in parsed
 
 
 def test_a_transform_behind_a_prefix_makes_its_function_a_root(tmp_path):

@@ -125,7 +125,9 @@ class Frame:
         event.premise = run.premise
         twice_unsure = max(event.confidence, context.doubt) <= Confidence.MAYBE
         event.confidence = (
-            Confidence.GUARDED if twice_unsure else min(event.confidence, context.doubt)
+            Confidence.GUARDED
+            if twice_unsure
+            else min(event.confidence, context.doubt, run.ceiling)
         )
         if tracer is not None and not context.guards.isdisjoint(tracer.sources):
             event.confidence = Confidence.GUARDED

@@ -17,9 +17,11 @@ def touch(frame: Frame, node: ast.AST | None, target: Mutable, value: Value = UN
     run = frame.run
     run.writes += 1
     run.oldest_write = min(run.oldest_write, target.born)
-    if target.born <= run.settled and not run.muted:
+    if target.born <= run.settled and not run.muted and target not in run.changing:
         # Any function may read what a module holds.
-        run.summaries.clear()
+        run.forget()
+        if isinstance(target, (Seq, Dict)) and target in frame.scope.module.scope.vars.values():
+            run.changing.add(target)
     trace = run.context.trace
     if node is not None and trace is not None and target.born < trace.born:
         for tracer in tracers_in(value):

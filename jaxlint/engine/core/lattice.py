@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from jaxlint.values import (
@@ -19,7 +19,9 @@ from jaxlint.values import (
     Host,
     Imported,
     Instance,
+    Operation,
     Origin,
+    Probable,
     Seq,
     Shape,
     Tracer,
@@ -42,9 +44,11 @@ def join(a: Value, b: Value, depth: int = 0) -> Value:
     if a is b:
         return a
     if isinstance(a, Unknown):
-        return Unknown(a.about | b.about) if isinstance(b, Unknown) and b.about else _vague(a)
-    if isinstance(b, Unknown) or depth > MAX_NESTING:
-        return _vague(b)
+        return _join_unknown(a, b)
+    if isinstance(b, Unknown):
+        return _join_unknown(b, a)
+    if depth > MAX_NESTING:
+        return UNKNOWN
     if isinstance(a, Union) or isinstance(b, Union):
         return _union([*options(a), *options(b)], depth)
     return _merge(a, b, depth) or Union((a, b))
@@ -195,6 +199,25 @@ def unknown_from(values: Iterable[Value]) -> Unknown:
     return Unknown(origins) if origins else UNKNOWN
 
 
+def probable_result(values: Sequence[Value]) -> Unknown:
+    """What unseen code returns for some values, the first of which may be its receiver."""
+    tracers = [tracer for value in values for tracer in tracers_in(as_traced(value))]
+    tracer = max(tracers, key=lambda one: one.confidence, default=None)
+    like = _class_of(values[0]) if values else None
+    if tracer is None or tracer.trace.finished:
+        return Probable(about(values), None, like) if like else unknown_from(values)
+    derived = gathered(tracer.like(None), tracers)
+    derived.op = derived.op or Operation(tracer.trace.wrap.site, "", False)
+    return Probable(about(values), capped(derived, Confidence.MAYBE), like)
+
+
+def as_traced(value: Value) -> Value:
+    """A value that is about to be used as an array: the tracer that it probably is, if any."""
+    if type(value) is Probable and value.tracer is not None and not value.tracer.trace.finished:
+        return value.tracer
+    return value
+
+
 def gathered(tracer: Tracer, values: Iterable[Value]) -> Tracer:
     """One tracer for all those among some values, since a fix has to free every one."""
     merged = tracer.like(tracer.dtype, tracer.shape)
@@ -223,8 +246,20 @@ def _used(value: Value) -> Value:
     return (value.loaded or UNKNOWN) if isinstance(value, Imported) else value
 
 
-def _vague(value: Value) -> Unknown:
-    return value if isinstance(value, Unknown) and value.about else UNKNOWN
+def _join_unknown(a: Unknown, b: Value) -> Unknown:
+    """Nothing is sure of the result, but what the other side is remains a fair guess."""
+    origins = a.about | b.about if isinstance(b, Unknown) else a.about
+    tracer = next((v for v in map(as_traced, (a, b)) if isinstance(v, Tracer)), None)
+    like = _class_of(a) or _class_of(b)
+    if tracer is None and like is None:
+        return Unknown(origins) if origins else UNKNOWN
+    return Probable(origins, tracer and capped(tracer, Confidence.MAYBE), like)
+
+
+def _class_of(value: Value) -> Class | None:
+    if isinstance(value, Instance):
+        return value.cls if isinstance(value.cls, Class) else None
+    return value.like if isinstance(value, Probable) else None
 
 
 def _union(values: list[Value], depth: int) -> Value:
@@ -267,7 +302,25 @@ def _merge(a: Value, b: Value, depth: int) -> Value | None:
             entries[key] = join(a.entries[key], b.entries[key], depth + 1)
         alike = a.rest is None and b.rest is None and a.entries.keys() == b.entries.keys()
         return Dict(entries, None if alike else UNKNOWN, min(a.born, b.born))
+    elif isinstance(a, Instance) and isinstance(b, Instance):
+        return _merge_records(a, b, depth)
     return None
+
+
+def _merge_records(a: Instance, b: Instance, depth: int) -> Instance | None:
+    """Pytrees of one class are merged field by field. Other objects keep their identities."""
+    cls = a.cls
+    if cls is not b.cls or not isinstance(cls, Class):
+        return None
+    kind = cls.traits.pytree or cls.inherited(lambda traits: traits.inherited_pytree)
+    is_whole = a.fallback is None and b.fallback is None
+    if kind not in ("fields", "custom") or (is_whole and a.fields.keys() != b.fields.keys()):
+        return None
+    merged = Instance(cls, dict.fromkeys([*a.fields, *b.fields], UNKNOWN), min(a.born, b.born))
+    merged.fallback = a.fallback or b.fallback
+    for name in a.fields.keys() & b.fields.keys():
+        merged.fields[name] = join(a.fields[name], b.fields[name], depth + 1)
+    return merged
 
 
 def _merge_sequences(a: Seq, b: Seq, depth: int) -> Seq:

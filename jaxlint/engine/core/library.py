@@ -7,6 +7,7 @@ from typing import Protocol
 
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.state import Block, Run
+from jaxlint.project.index.imports import Symbol
 from jaxlint.values import (
     Array,
     Class,
@@ -16,8 +17,8 @@ from jaxlint.values import (
     Instance,
     Scope,
     Tracer,
+    Unknown,
     Value,
-    Wrap,
 )
 
 
@@ -73,8 +74,14 @@ class Library(Protocol):
     def annotated(self, run: Run, scope: Scope, annotation: ast.expr | None) -> Value:
         """A stand-in for any value that fits an annotation."""
 
+    def parameter(self, run: Run, function: Function, name: str, given: Unknown) -> Value:
+        """What its annotation makes of an unknown argument, or under "return" of a result."""
+
     def synthetic_instance(self, run: Run, cls: Class) -> Instance:
         """A stand-in for any instance of a class."""
 
-    def assume_call(self, frame: Frame, wrap: Wrap) -> None:
-        """Call a transformed function that nothing calls."""
+    def eager_arm(self, frame: Frame, node: ast.If | ast.IfExp) -> bool | None:
+        """For a test that chooses between traceable and eager code, the eager outcome."""
+
+    def is_jax_code(self, run: Run, cls: Symbol, method: str) -> bool:
+        """Whether a method computes with JAX, and so may be meant for tracers."""

@@ -24,7 +24,9 @@ from jaxlint.values import (
     Function,
     Host,
     Instance,
+    Probable,
     Seq,
+    Trace,
     Tracer,
     Unknown,
     Value,
@@ -75,6 +77,11 @@ def _replayed(result: Value, then: list[Tracer], now: list[Tracer], site: Call) 
     if isinstance(result, Seq):
         items = [_replayed(item, then, now, site) for item in result.items]
         return Seq("tuple", items, result.rest and _replayed(result.rest, then, now, site))
+    if isinstance(result, Probable) and result.tracer is not None:
+        tracer = _replayed(result.tracer, then, now, site)
+        return Probable(
+            about(site.values), tracer if isinstance(tracer, Tracer) else None, result.like
+        )
     if isinstance(result, Unknown) and result.about:
         return Unknown(about(site.values))
     trace = site.frame.run.context.trace
@@ -82,14 +89,7 @@ def _replayed(result: Value, then: list[Tracer], now: list[Tracer], site: Call) 
         return result
     if result in then or trace is None:
         return now[then.index(result)] if trace else UNKNOWN
-    fresh = result.like(result.dtype, result.shape, result.opaque)
-    fresh.trace, fresh.sources = trace, frozenset()
-    for old, new in zip(then, now, strict=True):
-        if not old.sources.isdisjoint(result.sources):
-            fresh.sources |= new.sources
-        if old.op is result.op is not None:
-            fresh.op = new.op
-    return fresh
+    return _rederived(result, zip(then, now, strict=True), trace)
 
 
 def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[object, ...]:
@@ -98,36 +98,15 @@ def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[ob
     for v in values:
         if isinstance(v, Tracer):
             tracers.append(v)
-            op = v.op and v.op.static
-            is_parameter = v.opaque and any(origin.tracer is v for origin in v.sources)
-            keys.append(
-                (
-                    v.kinds,
-                    op,
-                    v.confidence,
-                    v.dtype,
-                    v.shape,
-                    v.opaque,
-                    is_parameter,
-                    v.trace.finished,
-                )
-            )
+            keys.append(_sort_of_tracer(v))
+        elif isinstance(v, Probable):
+            keys.append((v.like, _sorts([v.tracer] if v.tracer else [], run, tracers)))
         elif isinstance(v, Unknown):
             keys.append(None if v.about else v)
         elif isinstance(v, Const):
             keys.append((type(v.value), v.value, v.varies))
-        elif isinstance(v, Host):
-            keys.append(
-                (
-                    type(v),
-                    v.kind if isinstance(v, DType) else v.type,
-                    v.measured,
-                    v.shaped,
-                    v.varies,
-                )
-            )
-        elif isinstance(v, Array):
-            keys.append((v.numpy, v.dtype, v.shape, v.guessed, v.constructed))
+        elif isinstance(v, (Host, Array)):
+            keys.append(_sort_of_concrete(v))
         elif isinstance(v, Seq) and v.type == "tuple":
             keys.append((v.rest is None, v.guessed, _sorts(v.members, run, tracers)))
         elif isinstance(v, (Instance, Seq, Dict)):
@@ -145,3 +124,29 @@ def _is_immutable(value: Value | None) -> bool:
     if isinstance(value, Seq):
         return value.type == "tuple" and all(map(_is_immutable, [*value.items, value.rest]))
     return value is None or isinstance(value, (Tracer, Const, Host, Unknown, Array, External))
+
+
+def _rederived(result: Tracer, pairs: Iterable[tuple[Tracer, Tracer]], trace: Trace) -> Tracer:
+    """A tracer that came of the first of each pair, as it would have come of the second."""
+    fresh = result.like(result.dtype, result.shape, result.opaque)
+    fresh.trace, fresh.sources = trace, frozenset()
+    for old, new in pairs:
+        if not old.sources.isdisjoint(result.sources):
+            fresh.sources |= new.sources
+        if old.op is result.op is not None:
+            fresh.op = new.op
+    return fresh
+
+
+def _sort_of_tracer(tracer: Tracer) -> tuple[object, ...]:
+    is_parameter = tracer.opaque and any(origin.tracer is tracer for origin in tracer.sources)
+    looks = (tracer.dtype, tracer.shape, tracer.opaque, is_parameter)
+    static = tracer.op and tracer.op.static
+    return tracer.kinds, static, tracer.confidence, looks, tracer.trace.finished
+
+
+def _sort_of_concrete(value: Host | Array) -> tuple[object, ...]:
+    if isinstance(value, Array):
+        return value.numpy, value.dtype, value.shape, value.guessed, value.constructed
+    kind = value.kind if isinstance(value, DType) else value.type
+    return type(value), kind, value.measured, value.shaped, value.varies

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from jaxlint.project.import_effects import ANY_NAME
+import ast
+
+from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.heap import put
+from jaxlint.project.index.summary import ANY_NAME
 from jaxlint.values import UNKNOWN, Class, Const, Dict, Function, Instance, Value
 
 
@@ -21,3 +25,13 @@ def forget_member(owner: Value, name: str) -> None:
         forget(owner.fields, name)
     elif isinstance(owner, Dict):
         forget(owner.entries, name)
+
+
+def forget_stores(frame: Frame, method: Value, receiver: Value) -> None:
+    """A method may have run out of sight, and set the constant attributes that it assigns to."""
+    if isinstance(method, Function) and isinstance(receiver, Instance):
+        for node in ast.walk(method.node):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                default = getattr(receiver.cls, "attributes", {}).get(node.attr)
+                if isinstance(receiver.fields.get(node.attr, default), Const):
+                    put(frame, None, receiver, receiver.fields, node.attr, UNKNOWN)

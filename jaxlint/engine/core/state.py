@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from jaxlint.config import Version
-from jaxlint.events import Activation, Event, Facts
-from jaxlint.project.import_effects import Effects
-from jaxlint.project.project import Project
+from jaxlint.events import Activation, Event, Facts, MayReach
+from jaxlint.project.index.effects import Effects
+from jaxlint.project.index.imports import Symbol
+from jaxlint.project.index.index import Index
 from jaxlint.values import (
     Class,
     Confidence,
@@ -35,9 +35,6 @@ if TYPE_CHECKING:
 EPOCH = 1 << 30
 # Behind more undecided tests than this, code is too unlikely to run for a fault there to count.
 MAX_UNDECIDED = 3
-# Calls that may lead to a transform are followed this much beyond a call budget.
-MAX_INDIRECT = 8
-MUTED_CALLS = 6
 
 
 # The body of a `with`, given the value that `as` binds.
@@ -49,13 +46,15 @@ class OutOfBudget(Exception):
     """The current root has used all its steps."""
 
 
-class Relevance(IntEnum):
-    """What a function's text promises, were it run outside any trace."""
+class Dispatch(NamedTuple):
+    """A method that a call under a trace may reach, though nothing shows that it does."""
 
-    NONE = 0
-    # It calls a function that is already transformed, and so may show what arguments that gets.
-    CALLER = 1
-    DIRECT = 2
+    cls: Symbol
+    method: str
+    # The kinds of tracer at work.
+    kinds: int
+    # By position or keyword: "array" or "tree" if it is traced, a flag, None, or "unknown".
+    arguments: tuple[tuple[int | str, str | bool | None], ...]
 
 
 class Context(NamedTuple):
@@ -91,12 +90,16 @@ class Run:
 
     def __init__(
         self,
-        project: Project,
+        index: Index,
+        path: str,
         library: Library,
         jax_version: Version | None,
         facts: Facts | None,
     ) -> None:
-        self.project = project
+        self.index = index
+        self.project = index.graph.project
+        # The module that is being analysed.
+        self.path = path
         self.library = library
         self.jax_version = jax_version
         self.facts = facts
@@ -114,14 +117,9 @@ class Run:
         # When the module's top level was last at rest: older objects may be reached from globals.
         self.settled = EPOCH
         self.steps = 0
-        # How many more calls outside any trace are followed for their values alone.
-        self.call_budget = 0
-        # How many more calls inside a trace are followed behind tests that cannot be decided.
-        self.conditional_calls = 0
-        # How many more calls are followed to evaluate imported modules and stand-ins.
-        self.spare_calls = 20
-        self.relevance: Callable[[Function], Relevance] = lambda function: Relevance.NONE
         self.premise = ""
+        # Nothing that the present root goes on to find is surer than this.
+        self.ceiling = Confidence.OBSERVED
         # Above zero while an imported module's top level runs; its own analysis reports on that.
         self.muted = 0
         # Counts the exceptions that an enclosing `try` has swallowed.
@@ -137,10 +135,19 @@ class Run:
         self.has_generators = False
         self.memo: dict[object, Value] = {}
         self.summaries: dict[object, tuple[Value, list[Tracer]]] = {}
+        # Containers of modules that have been written to. A call that names one is not remembered.
+        self.changing: set[Value] = set()
+        # Counts the traces that have begun.
+        self.traces = 0
         # The transformed functions that this module made, each with the context that made it.
         self.wraps: list[tuple[Wrap, Context]] = []
         self.entered: dict[ast.AST, Function] = {}
-        self.unfollowed: set[Site] = set()
+        # The functions that have run under a trace.
+        self.traced: dict[ast.AST, Function] = {}
+        # Calls that took a tracer and were not followed, with the reason.
+        self.unfollowed: dict[Site, str] = {}
+        # Each with the first call that may reach it, as an event whose `value` is its tracer.
+        self.dispatches: dict[Dispatch, MayReach] = {}
         # The fields read while a model is watching.
         self.reads: set[tuple[Instance, str]] | None = None
         # The `with` block to run at the next `yield`, by the depth of the stack at that `yield`.
@@ -173,6 +180,14 @@ class Run:
             self.thrown = Thrown(names, fork)
         return True
 
+    def forget(self) -> None:
+        """Something that any function may read has changed, so no earlier result holds."""
+        self.summaries.clear()
+
+    def lower_ceiling(self) -> None:
+        """The rest of this root may well not run, so what it finds is a warning."""
+        self.ceiling = Confidence.LATENT
+
     def tick(self) -> int:
         self.clock += 1
         return self.clock
@@ -180,16 +195,8 @@ class Run:
     @contextmanager
     def muted_evaluation(self, clock: int, steps: int) -> Iterator[None]:
         """Run something as at an earlier time: outside any trace, unreported, on a budget."""
-        saved = (
-            self.context,
-            self.clock,
-            self.steps,
-            self.stack,
-            self.oldest_write,
-            self.call_budget,
-        )
+        saved = self.context, self.clock, self.steps, self.stack, self.oldest_write
         self.context, self.clock, self.steps, self.stack = Context(), clock, steps, []
-        granted = self.call_budget = max(min(self.spare_calls, MUTED_CALLS), 2 - MAX_INDIRECT)
         thrown, self.thrown = self.thrown, None
         self.muted += 1
         try:
@@ -199,9 +206,7 @@ class Run:
         finally:
             self.muted -= 1
             self.thrown = thrown
-            self.context, self.clock, self.steps, self.stack, self.oldest_write = saved[:5]
-            self.spare_calls -= granted - self.call_budget
-            self.call_budget = saved[5]
+            self.context, self.clock, self.steps, self.stack, self.oldest_write = saved
 
     def doubt(self, confidence: Confidence, guards: frozenset[Origin] = frozenset()) -> None:
         """Enter code that may not run."""

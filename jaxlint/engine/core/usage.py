@@ -13,6 +13,9 @@ _TAKE_SEQUENCES = frozenset(
     {"sum", "len", "zip", "enumerate", "list", "tuple", "dict", "reversed", "sorted", "reduce"}
     | {"stack", "concatenate", "hstack", "vstack", "leaves", "tree_leaves", "map", "tree_map"}
 )
+_TAKE_SIZES = frozenset({"range", "arange", "zeros", "ones", "empty", "eye", "identity", "reshape"})
+_SIZE_KEYWORDS = frozenset({"axis", "axes", "shape", "size", "num", "length", "dtype", "mode"})
+_ARRAY_ATTRIBUTES = frozenset({"shape", "ndim", "dtype", "T", "at", "reshape", "astype", "sum"})
 _ATTRIBUTES = WeakKeyDictionary[ast.AST, dict[str, set[str]]]()
 
 
@@ -20,7 +23,9 @@ def unpacks(function: Function, name: str) -> bool:
     """Whether a function treats a parameter as a container."""
     for node in ast.walk(function.node):
         if isinstance(node, ast.Subscript) and getattr(node.value, "id", "") == name:
-            if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str):
+            is_key = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
+            # An array with several items has no truth, even outside a trace.
+            if is_key or _is_tested(function, name):
                 return True
         elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == name:
             if node.attr in _CONTAINER_METHODS:
@@ -37,6 +42,11 @@ def unpacks(function: Function, name: str) -> bool:
             if is_builtin and any(getattr(argument, "id", "") == name for argument in node.args):
                 return True
     return False
+
+
+def _is_tested(function: Function, name: str) -> bool:
+    tests = (getattr(node, "test", None) for node in ast.walk(function.node))
+    return any(getattr(getattr(test, "operand", test), "id", "") == name for test in tests)
 
 
 def attributes(function: Function, name: str) -> set[str]:
@@ -67,3 +77,57 @@ def dereferences(function: Function, name: str) -> bool:
         and getattr(node.slice, "value", None) is Ellipsis
         for node in ast.walk(function.node)
     )
+
+
+def is_setting(function: Function, name: str) -> bool:
+    """Whether a function calls a parameter, or takes it for a word. No array would do for it."""
+    if _is_rebound(function, name):
+        return False
+    for node in ast.walk(function.node):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == name:
+            return True
+        if isinstance(node, ast.Compare) and getattr(node.left, "id", "") == name:
+            words = getattr(node.comparators[0], "elts", node.comparators[:1])
+            if words and all(isinstance(getattr(word, "value", None), str) for word in words):
+                return True
+    return False
+
+
+def is_array(function: Function, name: str) -> bool:
+    """Whether a function uses a parameter as nothing but an array would be used."""
+    if is_setting(function, name) or unpacks(function, name):
+        return False
+    if not _ARRAY_ATTRIBUTES.isdisjoint(attributes(function, name)):
+        return True
+    return not attributes(function, name) and not _is_size(function, name)
+
+
+def _is_size(function: Function, name: str) -> bool:
+    """Whether a parameter is a length, an axis or a switch, going by where it stands."""
+    for node in ast.walk(function.node):
+        places: list[ast.AST | None] = []
+        if isinstance(node, ast.Call):
+            places += node.args if last_name(node.func) in _TAKE_SIZES else ()
+            places += (keyword.value for keyword in node.keywords if keyword.arg in _SIZE_KEYWORDS)
+        elif isinstance(node, ast.Slice):
+            places += node.lower, node.upper, node.step
+        elif isinstance(node, (ast.If, ast.IfExp)):
+            places.append(getattr(node.test, "operand", node.test))
+        for place in places:
+            parts = ast.walk(place) if isinstance(place, (ast.BinOp, ast.Tuple)) else [place]
+            if any(getattr(part, "id", "") == name for part in parts):
+                return True
+    return False
+
+
+def _is_rebound(function: Function, name: str) -> bool:
+    own = function.node.args
+    return any(
+        (isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load))
+        or (isinstance(node, ast.arguments) and node is not own and name in _names(node))
+        for node in ast.walk(function.node)
+    )
+
+
+def _names(arguments: ast.arguments) -> list[str]:
+    return [one.arg for one in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
-from jaxlint.engine.core import generators
+from jaxlint.engine.core import generators, patches
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import first_tracer, is_none, join, join_all, unknown_from
+from jaxlint.engine.core.lattice import (
+    capped,
+    first_tracer,
+    is_none,
+    join,
+    join_all,
+    probable_result,
+)
 from jaxlint.engine.core.memo import remembered
-from jaxlint.engine.core.state import MAX_INDIRECT, Relevance, Run
+from jaxlint.engine.core.state import Run
+from jaxlint.engine.core.widening import widened
 from jaxlint.engine.semantics import objects, parameters
 from jaxlint.events import Activation
 from jaxlint.values import (
@@ -18,17 +27,18 @@ from jaxlint.values import (
     Alias,
     Class,
     Confidence,
-    Const,
     Descriptor,
     Dict,
     External,
     Function,
-    Host,
     Instance,
     Native,
+    Obscured,
     Partial,
+    Probable,
     Scope,
     Seq,
+    Tracer,
     Union,
     Unknown,
     Value,
@@ -36,8 +46,6 @@ from jaxlint.values import (
 )
 
 MAX_DEPTH = 1_200
-# With less call budget than this, a call that gets nothing but unknown values is not worth it.
-AMPLE = 20
 # How often one function, and closures of one definition, may be on the stack at once.
 MAX_RECURSION, MAX_NAMESAKES = 3, 8
 
@@ -60,6 +68,8 @@ def call(callee: Value, site: Call) -> Value:
             return call(method, site)
     elif isinstance(callee, Union):
         return each(run, callee, lambda option: call(option, site))
+    elif isinstance(callee, Obscured):
+        return on_a_guess(callee.function, site)
     elif isinstance(callee, Alias):
         return call(callee.origin, site)
     elif isinstance(callee, Descriptor):
@@ -67,7 +77,11 @@ def call(callee: Value, site: Call) -> Value:
     return unfollowed(site, callee)
 
 
-def unfollowed(site: Call, callee: Value = UNKNOWN) -> Value:
+class OutOfSight(dict[Instance, None]):
+    """The objects that were handed to code which cannot be seen, and may come back as unknown."""
+
+
+def unfollowed(site: Call, callee: Value = UNKNOWN, reason: str = "") -> Value:
     """The result of code that cannot be seen."""
     run = site.frame.run
     run.library.unfollowed(site)
@@ -76,11 +90,33 @@ def unfollowed(site: Call, callee: Value = UNKNOWN) -> Value:
     for value in values:
         if isinstance(value, Class):
             value.traits.escaped = True
-    if run.context.trace is None:
-        return UNKNOWN
-    if not run.muted and any(first_tracer(value) for value in values):
-        run.unfollowed.add(site.frame.site(site.node))
-    return unknown_from([callee, *values])
+        elif isinstance(value, Instance):
+            run.notes(OutOfSight)[value] = None
+        elif isinstance(value, Partial) and value.kind == "method":
+            patches.forget_stores(site.frame, value.function, value.args[0])
+    reason = reason or ("it has no model" if site.name else "what is called is unknown")
+    is_method = isinstance(callee, (Probable, Instance))
+    return _lost(site, [callee, *values] if is_method else [*values, callee], reason)
+
+
+def _lost(site: Call, inputs: list[Value], reason: str) -> Value:
+    """Note a call that takes a tracer out of sight, and guess at its result."""
+    run = site.frame.run
+    if run.context.trace is not None and not run.muted and any(map(first_tracer, site.values)):
+        run.unfollowed.setdefault(site.frame.site(site.node), reason)
+    return probable_result(inputs)
+
+
+def on_a_guess(callee: Value, site: Call) -> Value:
+    """Call what is probably, but not surely, called. Its faults and its result are in doubt."""
+    run = site.frame.run
+    before = run.context
+    run.context = before._replace(doubt=min(before.doubt, Confidence.LATENT))
+    try:
+        result = call(callee, site)
+    finally:
+        run.context = before
+    return capped(result, Confidence.LATENT) if isinstance(result, Tracer) else result
 
 
 def each(run: Run, union: Union, apply: Callable[[Value], Value]) -> Value:
@@ -115,18 +151,19 @@ def _call_function(function: Function, site: Call) -> Value:
     if run.facts is not None:
         run.facts.callees.setdefault(site.node, []).append(function)
     context = run.context
-    if context.doubt is Confidence.GUARDED or (run.active.get(node) and _is_runaway(run, function)):
-        return _skipped(site)
+    if context.doubt is Confidence.GUARDED:
+        return _skipped(site, "it lies behind too many tests that cannot be decided")
+    if run.active.get(node) and _is_runaway(run, function):
+        return _skipped(site, "it is a recursion")
     if len(run.stack) > MAX_DEPTH:
-        return unfollowed(site)
-    if not _is_worth_following(function, site):
-        return _skipped(site)
-    if function.scope.parent is not None or not (run.stack or context.trace):
+        return _skipped(site, "the calls are nested too deeply")
+    if not (run.stack or context.trace):
         return _enter(function, site)
-    return remembered(site, function, lambda: _enter(function, site))
+    compute = partial(widened, site, function, partial(_enter, function, site))
+    return compute() if function.scope.parent else remembered(site, function, compute)
 
 
-def _skipped(site: Call) -> Value:
+def _skipped(site: Call, reason: str) -> Value:
     """The result of a call that is in sight but not followed. It may have filled its arguments."""
     generators.exhaust(site.frame.run, site.values)
     for value in site.args:
@@ -134,7 +171,7 @@ def _skipped(site: Call) -> Value:
             value.rest = value.rest or UNKNOWN
         if isinstance(value, Seq) and value.type == "list" and not value.items:
             value.rest = value.rest or UNKNOWN
-    return UNKNOWN if site.frame.run.context.trace is None else unknown_from(site.values)
+    return _lost(site, site.values, reason)
 
 
 def _is_runaway(run: Run, function: Function) -> bool:
@@ -151,43 +188,14 @@ def _is_runaway(run: Run, function: Function) -> bool:
     return depth >= MAX_RECURSION
 
 
-def _is_worth_following(function: Function, site: Call) -> bool:
-    """Spend a root's call budget. Only code that surely runs inside a trace is always followed."""
-    run = site.frame.run
-    context = run.context
-    if context.trace is not None:
-        if not context.undecided:
-            return True
-        run.conditional_calls -= context.undecided
-        passive = (Const, Host, Unknown, External)
-        return run.conditional_calls > 0 and not (
-            function.scope.parent is None and all(isinstance(v, passive) for v in site.values)
-        )
-    if site.node is function.node or (not run.stack and run.call_budget > 0):
-        run.call_budget -= 1
-        return True
-    if run.call_budget <= -MAX_INDIRECT:
-        return False
-    # Outside a trace, a call matters if it can lead into one. Others only supply values.
-    values = site.values
-    leads = (
-        function.scope.parent is not None
-        or any(isinstance(value, (Function, Wrap, Partial)) for value in values)
-        or run.relevance(function) is not Relevance.NONE
-    )
-    if run.call_budget <= 0 and not leads:
-        return False
-    if not leads and run.call_budget < AMPLE and values and all(v is UNKNOWN for v in values):
-        return False
-    run.call_budget -= 1 + 2 * context.undecided
-    return True
-
-
 def _enter(function: Function, site: Call) -> Value:
     run, node = site.frame.run, function.node
     arguments = parameters.bind(function, site)
     if arguments is None:
         return UNKNOWN
+    for name, value in arguments.items():
+        if isinstance(value, Unknown):
+            arguments[name] = run.library.parameter(run, function, name, value)
     scope = Scope(function.scope.module, function.scope, run.tick())
     scope.vars = arguments.copy()
     frame = Frame(run, scope, function)
@@ -196,6 +204,8 @@ def _enter(function: Function, site: Call) -> Value:
             run.facts.record(parameter, arguments[parameter.arg], run.context.trace)
     context, stack, events = run.context, run.stack, len(run.events)
     run.entered[node] = function
+    if context.trace is not None:
+        run.traced[node] = function
     run.active[node] = run.active.get(node, 0) + 1
     stack.append(
         Activation(None if site.node is node else site.frame.site(site.node), function, arguments)
@@ -215,4 +225,6 @@ def _enter(function: Function, site: Call) -> Value:
         return NONE if frame.result is None else join(frame.result, NONE)
     if frame.result is None and context.catching:
         run.caught += 1
+    if isinstance(frame.result, Unknown):
+        return run.library.parameter(run, function, "return", frame.result)
     return frame.result or UNKNOWN

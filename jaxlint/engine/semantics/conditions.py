@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
-from functools import lru_cache
 
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.exceptions import BOOL_ERROR
@@ -38,8 +36,6 @@ from jaxlint.values import (
     Value,
     Wrap,
 )
-
-_TRACING_WORDS = r"jit|eager|concrete|trac(er|ing|ed)|compil|numpy|jax|unroll"
 
 
 def truth(
@@ -106,17 +102,23 @@ def branch(
     value: Value,
     then: Callable[[], bool],
     otherwise: Callable[[], bool],
+    node: ast.If | ast.IfExp | None = None,
 ) -> bool:
     """Run both arms of an undecided test and join them; tell whether either goes on."""
     run, scope = frame.run, frame.scope
     before, start = run.context, scope.vars
-    enter_doubt(frame, value, condition)
+    enter_doubt(frame, value)
+    is_setting = node is not None and not _can_go_either_way(value)
+    eager = run.library.eager_arm(frame, node) if node and is_setting else None
     entered, thrown = run.context, run.thrown
     survivors = []
     leaves_quietly = False
     for positive, arm in ((True, then), (False, otherwise)):
         is_general = not positive and _is_shaped(value) and _tests_emptiness(condition)
         context = run.context = entered._replace(doubt=before.doubt) if is_general else entered
+        if eager is positive and context.trace is not None:
+            # Whoever traces this code sets the switch the other way.
+            context = run.context = context._replace(doubt=Confidence.GUARDED)
         scope.vars = start.copy()
         narrowed = {} if condition is None else narrow(frame, condition, positive)
         exits = frame.result, len(frame.breaks) + len(frame.continues)
@@ -140,7 +142,7 @@ def branch(
                 first[name] = second[name] = start[name]
         resolve_imports(run, first, start)
         resolve_imports(run, second, start)
-        if condition is not None and _asks_about_tracing(condition):
+        if eager is not None:
             # Whichever function such a test chooses suits the way that it will be run.
             chosen = [
                 n for n, v in first.items() if isinstance(v, Function) and second.get(n, v) is not v
@@ -149,36 +151,21 @@ def branch(
         join_vars(first, second)
     # What follows a `return` in one arm is as doubtful as the other arm. A `raise` casts no doubt.
     deeper = [left for _, _, left, entered in survivors if left is not entered]
-    run.context = deeper[0] if deeper else survivors[0][2] if leaves_quietly else before
+    after = deeper[0] if deeper else survivors[0][2] if leaves_quietly else before
+    if after.undecided > max(before.undecided, 1):
+        # A row of early returns leaves the usual case, so their doubts do not add up.
+        after = after._replace(undecided=max(before.undecided, 1))
+    run.context = after
     return True
 
 
-def enter_doubt(frame: Frame, value: Value, condition: ast.expr | None = None) -> None:
+def enter_doubt(frame: Frame, value: Value) -> None:
     """Enter an arm of a test on this value."""
     run = frame.run
     if _can_go_either_way(value):
         run.doubt(Confidence.LATENT if _is_shaped(value) else Confidence.OBSERVED)
-    elif run.context.trace is not None and condition is not None and _asks_about_tracing(condition):
-        run.doubt(Confidence.GUARDED)
     else:
         run.doubt(Confidence.MAYBE, value.about if isinstance(value, Unknown) else frozenset())
-
-
-def _asks_about_tracing(node: ast.expr) -> bool:
-    """Whether a test names a switch between traced and eager code, which callers set right."""
-    if isinstance(node, ast.BoolOp):
-        return any(map(_asks_about_tracing, node.values))
-    if isinstance(node, ast.Compare):
-        return _asks_about_tracing(node.comparators[0])
-    if isinstance(node, (ast.UnaryOp, ast.Call)):
-        return _asks_about_tracing(node.func if isinstance(node, ast.Call) else node.operand)
-    name = last_name(node) or getattr(node, "value", "")
-    return isinstance(name, str) and _names_tracing(name)
-
-
-@lru_cache(maxsize=4096)
-def _names_tracing(name: str) -> bool:
-    return re.search(_TRACING_WORDS, name.lower()) is not None
 
 
 def _test_all(frame: Frame, node: ast.BoolOp, use: Use) -> tuple[bool | None, Value]:

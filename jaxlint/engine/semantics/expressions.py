@@ -18,7 +18,7 @@ from jaxlint.engine.core.lattice import (
     storable,
     without_none,
 )
-from jaxlint.engine.semantics import calls, objects, parameters
+from jaxlint.engine.semantics import calls, objects, parameters, virtual
 from jaxlint.engine.semantics.comparisons import compare, require_hashable
 from jaxlint.engine.semantics.conditions import branch, enter_doubt, test, truth
 from jaxlint.engine.semantics.items import get_item, iterate
@@ -85,9 +85,14 @@ def _slice(frame: Frame, node: ast.Slice) -> Value:
 
 @evaluates(ast.Call)
 def _call(frame: Frame, node: ast.Call) -> Value:
-    callee = (
-        _method(frame, node.func) if type(node.func) is ast.Attribute else frame.eval(node.func)
-    )
+    function, receiver = node.func, None
+    if type(function) is ast.Attribute:
+        receiver = frame.eval(function.value)
+        callee = objects.get(frame, function, receiver, objects.mangled(frame, function.attr))
+        if frame.run.facts is not None:
+            frame.run.facts.record(function, callee, frame.run.context.trace)
+    else:
+        callee = frame.eval(function)
     site = Call(frame, node, [])
     for argument in node.args:
         if type(argument) is ast.Starred:
@@ -109,14 +114,9 @@ def _call(frame: Frame, node: ast.Call) -> Value:
             site.kwargs.update({k: v for k, v in value.entries.items() if isinstance(k, str)})
         if not isinstance(value, Dict) or value.rest is not None:
             site.more = UNKNOWN
+    if isinstance(callee, Unknown) and receiver is not None and type(function) is ast.Attribute:
+        return virtual.call_unknown_method(site, receiver, function.attr)
     return calls.call(callee, site)
-
-
-def _method(frame: Frame, node: ast.Attribute) -> Value:
-    value = objects.get(frame, node, frame.eval(node.value), objects.mangled(frame, node.attr))
-    if frame.run.facts is not None:
-        frame.run.facts.record(node, value, frame.run.context.trace)
-    return value
 
 
 @evaluates(ast.BinOp)
@@ -190,7 +190,7 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
         results.append(frame.eval(expression))
         return True
 
-    branch(frame, node.test, value, lambda: arm(node.body), lambda: arm(node.orelse))
+    branch(frame, node.test, value, lambda: arm(node.body), lambda: arm(node.orelse), node)
     return join(results[0], results[1])
 
 

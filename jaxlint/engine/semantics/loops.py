@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from jaxlint.engine.core import generators
 from jaxlint.engine.core.frame import Frame, executes
-from jaxlint.engine.core.lattice import element, join, join_vars
+from jaxlint.engine.core.lattice import NUMERIC, element, host_type, join, join_vars
 from jaxlint.engine.semantics.assignment import assign
 from jaxlint.engine.semantics.conditions import enter_doubt, test
 from jaxlint.engine.semantics.items import iterate
@@ -26,11 +26,11 @@ def unrolled(items: Seq) -> list[Value] | None:
 @executes(ast.For, ast.AsyncFor)
 def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
     source = iterate(frame, node.iter, frame.eval(node.iter), lazy=True)
-    # Outside a trace, a root that has spent its call_budget no longer tells the steps apart.
-    frugal = (
-        frame.run.context.trace is None and frame.run.call_budget <= 0 and len(source.items) > 2
+    # The steps of a host's loop are told apart if they differ in more than a number.
+    counting = frame.run.context.trace is None and all(
+        host_type(v) in NUMERIC for v in source.items
     )
-    items = None if frugal else unrolled(source)
+    items = None if counting and len(source.items) > MAX_DECIDED_STEPS else unrolled(source)
 
     def step(item: Value) -> bool:
         generators.advance(frame.run, source, 1)
@@ -139,7 +139,7 @@ def _summarise(frame: Frame, step: Callable[[], bool]) -> bool:
         scope.vars = start
         return True
     changed = _widen(scope.vars, start)
-    if not changed and run.writes == writes and (run.context.trace or run.call_budget <= 0):
+    if not changed and run.writes == writes and run.context.trace:
         return True
     first = scope.vars.copy()
     if not step():

@@ -11,8 +11,11 @@ from jaxlint.engine.core import patches
 from jaxlint.engine.core.frame import Frame
 from jaxlint.engine.core.heap import loosen, put
 from jaxlint.engine.core.lattice import constant
-from jaxlint.engine.core.state import MAX_INDIRECT, MUTED_CALLS, Run
-from jaxlint.project.import_effects import ANY_NAME, Statement
+from jaxlint.engine.core.state import Run
+from jaxlint.project.index.imports import Symbol, is_test_file
+from jaxlint.project.index.registrations import Statement
+from jaxlint.project.index.summary import ANY_NAME
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     STR,
     UNKNOWN,
@@ -52,6 +55,8 @@ def lookup(run: Run, scope: Scope, name: str) -> Value:
             if isinstance(value, Imported):
                 current.vars[name] = UNKNOWN
                 value = current.vars[name] = _load(run, value)
+            if value in run.changing:
+                run.oldest_write = 0
             return value
         current = current.parent
     value = global_name(run, scope.module, name)
@@ -72,7 +77,7 @@ def bind(frame: Frame, node: ast.AST, name: str, value: Value) -> None:
     else:
         scope.vars[name] = value
         if scope.parent is None and not frame.run.muted:
-            frame.run.summaries.clear()
+            frame.run.forget()
 
 
 def bind_imports(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
@@ -126,6 +131,8 @@ def module_attribute(run: Run, module: Value, name: str) -> Value:
     if modelled is not None or isinstance(module, External):
         return modelled or UNKNOWN
     value = global_name(run, module, name)
+    if value in run.changing:
+        run.oldest_write = 0
     if value is not None and value is not UNKNOWN:
         return value
     is_file = module.path.endswith(".py")
@@ -172,7 +179,7 @@ def apply_patches(run: Run, module: Module) -> None:
             patches.forget(module.scope.vars, name)
         elif patch in pending and name in module.scope.vars:
             pending.remove(patch)
-            run.summaries.clear()
+            run.forget()
             if member:
                 patches.forget_member(lookup(run, module.scope, name), member)
             else:
@@ -183,10 +190,8 @@ def run_statements(run: Run, statements: Iterable[Statement]) -> None:
     """Run top-level statements of other modules, each on a budget of its own."""
     for path, row in statements:
         frame = Frame(run, module_at(run, path).scope)
-        spare, run.spare_calls = run.spare_calls, MUTED_CALLS
         with run.muted_evaluation(0, LAZY_BUDGET):
             frame.execute(s for s in run.project.source(path).tree.body if s.lineno == row)
-        run.spare_calls = spare
 
 
 def _evaluate(run: Run, module: Module, name: str) -> None:
@@ -199,19 +204,8 @@ def _evaluate(run: Run, module: Module, name: str) -> None:
             if star.lineno > outline.statements[name][-1].lineno:
                 _override(run, module, star, name)
         value = module.scope.vars.get(name)
-        if isinstance(value, (Dict, Seq)) and _is_empty_registry(value):
-            # Decorators fill such a table, here and in modules that are out of sight.
-            if run.spare_calls > 0:
-                fillers = outline.mutators.get(name, []) + _fillers(run, module, name)
-                _run_lazily(run, module, fillers)
-            if isinstance(value, Dict):
-                value.rest = UNKNOWN
-            else:
-                loosen(value)
-        elif name in outline.mutators and isinstance(value, (Dict, Seq, Class, Wrap, Instance)):
-            calls_too = not isinstance(value, Instance)
-            mutators = outline.mutators[name]
-            _run_lazily(run, module, [s for s in mutators if calls_too or hasattr(s, "name")])
+        if isinstance(value, (Dict, Seq, Class, Wrap, Instance)):
+            _complete(run, module, name, value)
     elif not name.startswith("_"):
         for star in reversed(outline.stars):
             source = import_module(run, module.path, star.module or "", star.level)
@@ -221,18 +215,62 @@ def _evaluate(run: Run, module: Module, name: str) -> None:
                 return
 
 
-def _fillers(run: Run, module: Module, table: str) -> list[ast.stmt]:
-    """The definitions under a decorator of this module whose text mentions a table."""
-    source, outline = run.project.source(module.path), run.project.outline(module.path)
-    definitions = outline.definitions if outline else []
-    decorated = [d for d in definitions if d.decorator_list and not d.col_offset]
-    used = {getattr(getattr(e, "func", e), "id", "") for d in decorated for e in d.decorator_list}
-    filling = {d.name for d in definitions if d.name in used and table in source.segment(d)}
-    return [
-        d
-        for d in decorated
-        if any(getattr(getattr(e, "func", e), "id", "") in filling for e in d.decorator_list)
-    ]
+def _complete(run: Run, module: Module, name: str, value: Value) -> None:
+    """Run the statements that add to a top-level object, in its own module and in others."""
+    was_empty = isinstance(value, (Dict, Seq)) and _is_empty_registry(value)
+    outline = run.project.outline(module.path)
+    own = outline.mutators.get(name, []) if outline else []
+    # Calling a method of an object may be the whole program's work.
+    calls_too = not isinstance(value, Instance) or isinstance(value.cls, External)
+    _run_lazily(run, module, [s for s in own if calls_too or hasattr(s, "name")])
+    fill_from_elsewhere(run, module, name, calls_too)
+    for statement in () if calls_too else own:
+        _skip_method_call(run, module, name, statement)
+    if was_empty and isinstance(value, Dict):
+        # Code that is out of sight may add more.
+        value.rest = UNKNOWN
+    elif was_empty and isinstance(value, Seq):
+        loosen(value)
+
+
+def fill_from_elsewhere(run: Run, module: Module, name: str, calls_too: bool = True) -> None:
+    """Run what the rest of the program, or of the object's package, registers in an object."""
+    index, table = run.index, Symbol(module.path, name)
+    package = run.project.resolver.top_package(os.path.dirname(module.path))
+
+    def runs(path: str) -> bool:
+        in_package = package is not None and path.startswith(package) and not is_test_file(path)
+        return in_package or path in index.graph.program(run.path)
+
+    for path, row in index.registrations.into(table):
+        source = run.project.try_source(path) if path != run.path and runs(path) else None
+        for statement in source.tree.body if source else ():
+            if statement.lineno == row and (calls_too or _registers(statement)):
+                _run_lazily(run, module_at(run, path), [statement])
+            elif statement.lineno == row:
+                _skip_method_call(run, module, name, statement)
+    for path, cls in index.registrations.by_subclassing(table):
+        if path != run.path and runs(path):
+            global_name(run, module_at(run, path), cls)
+
+
+def _skip_method_call(run: Run, module: Module, name: str, statement: ast.stmt) -> None:
+    """Forget what a top-level call of an object's method would set, without running it."""
+    receiver = module.scope.vars.get(name)
+    if isinstance(receiver, Instance) and isinstance(receiver.cls, Class):
+        for base in receiver.cls.mro:
+            if method := getattr(base, "attributes", {}).get(_callee(statement)):
+                patches.forget_stores(Frame(run, module.scope), method, receiver)
+
+
+def _callee(statement: ast.stmt) -> str:
+    return last_name(getattr(getattr(statement, "value", None), "func", None))
+
+
+def _registers(statement: ast.stmt) -> bool:
+    return hasattr(statement, "decorator_list") or _callee(statement).startswith(
+        ("register", "add")
+    )
 
 
 def _override(run: Run, module: Module, star: ast.ImportFrom, name: str) -> None:
@@ -276,8 +314,6 @@ def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
         module.scope.vars[first.name] = run.library.replacement(function) or function
         return
     with run.muted_evaluation(0, LAZY_BUDGET):
-        if run.spare_calls <= 0 and isinstance(first, ast.Assign):
-            run.call_budget = -MAX_INDIRECT
         frame = Frame(run, module.scope)
         for statement in pending:
             if statement not in module.done:

@@ -7,13 +7,15 @@ import ast
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.heap import put
 from jaxlint.engine.core.lattice import join_all, unknown_from
-from jaxlint.engine.semantics import calls
+from jaxlint.engine.semantics import calls, virtual
 from jaxlint.engine.semantics.modules import global_name, lookup, module_attribute
 from jaxlint.values import (
     STR,
     UNKNOWN,
     Alias,
+    AnyInstance,
     Class,
+    Confidence,
     Const,
     Descriptor,
     Dict,
@@ -22,8 +24,11 @@ from jaxlint.values import (
     Instance,
     Module,
     Native,
+    Obscured,
     Partial,
+    Probable,
     Scope,
+    Seq,
     Union,
     Unknown,
     Value,
@@ -31,6 +36,7 @@ from jaxlint.values import (
 )
 
 _PROPERTY_BUDGET = 300
+_MAX_OUT_OF_SIGHT = 200
 
 
 class Super(Value):
@@ -61,8 +67,9 @@ def define_class(frame: Frame, node: ast.ClassDef) -> Class:
             base.traits.subclasses += (cls,)
     run.library.subclassed(frame, cls)
     hook = class_attribute(frame, cls, "__init_subclass__", after=cls)
-    if isinstance(hook, Function):
-        calls.call(hook, Call(frame, node, [cls]))
+    if isinstance(hook, (Function, Descriptor)):
+        given = {name: value for name, value in cls.traits.keywords.items() if name != "metaclass"}
+        calls.call(hook, Call(frame, node, [cls], given))
     return cls
 
 
@@ -96,19 +103,43 @@ def method(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value 
     found = class_attribute(frame, instance.cls, name)
     if found is None:
         return None
-    if instance.fallback is not None and _is_abstract(found):
-        found = _overrides(frame, instance.cls, name)
-    return _bound(frame, node, found, instance, instance.cls)
+    bound = _bound(frame, node, found, instance, instance.cls)
+    if type(instance.fallback) is AnyInstance and isinstance(instance.cls, Class):
+        return virtual.overridable(frame, instance.cls, name, bound)
+    return bound
+
+
+def own_method(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value:
+    """A method as the instance's very class has it, whatever subclasses do."""
+    found = class_attribute(frame, instance.cls, name)
+    return UNKNOWN if found is None else _bound(frame, node, found, instance, instance.cls)
 
 
 def instantiate(cls: Class, site: Call) -> Value:
+    metaclass = cls.inherited(lambda traits: traits.keywords.get("metaclass"))
+    if not isinstance(metaclass, Class) or "__call__" not in metaclass.attributes:
+        return _construct(cls, site)
+    # The metaclass decides whether an object is built, and from what.
+    run = site.frame.run
+    before = run.context
+    run.doubt(Confidence.MAYBE)
+    try:
+        return _construct(cls, site)
+    finally:
+        run.context = before
+
+
+def _construct(cls: Class, site: Call) -> Value:
     frame = site.frame
-    if "__new__" in cls.attributes:
-        new = class_attribute(frame, cls, "__new__")
-        if not isinstance(new, Native):
-            return calls.unfollowed(site)
-        return new.run(site.with_args([cls, *site.args]))
-    instance = Instance(cls, {}, frame.run.clock)
+    instance: Value = Instance(cls, {}, frame.run.clock)
+    maker = next((b for b in cls.mro if isinstance(b, Class) and "__new__" in b.attributes), None)
+    if maker is not None:
+        new = maker.attributes["__new__"]
+        instance = calls.call(new, site.with_args([cls, *site.args]))
+        if isinstance(new, Native):
+            return instance
+    if not isinstance(instance, Instance) or cls not in getattr(instance.cls, "mro", ()):
+        return Probable(instance.about, None, cls) if isinstance(instance, Unknown) else instance
     initialise(instance, site)
     hook = cls.inherited(lambda traits: traits.after_init)
     if hook and (check := method(frame, site.node, instance, hook)) is not None:
@@ -131,10 +162,20 @@ def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
     if isinstance(value, Instance):
         return find(frame, node, value, name) or UNKNOWN
     if isinstance(value, Unknown):
-        return value if value.about else UNKNOWN
+        return (
+            UNKNOWN
+            if not value.about
+            else Unknown(value.about)
+            if type(value) is Probable
+            else value
+        )
     if isinstance(value, Class):
         found = class_attribute(frame, value, name)
         if found is None:
+            if name == "__dict__":
+                return Dict(value.attributes, None, value.born)
+            if name == "__subclasses__":
+                return Native(lambda call: frame.seq("list", [], virtual.subclasses(run, value)))
             return Const(value.node.name) if name == "__name__" else UNKNOWN
         if isinstance(found, Const) and value.inherited(lambda traits: traits.unseen):
             # A base or a metaclass that is out of sight may have made a member of it.
@@ -150,6 +191,8 @@ def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
         if name == "__name__" and "__wrapped__" not in value.attributes:
             return Const(value.name)
         return STR if name in ("__name__", "__qualname__") else UNKNOWN
+    if isinstance(value, Partial) and value.kind == "method":
+        return value.args[0] if name == "__self__" else get(frame, node, value.function, name)
     if isinstance(value, Wrap) and name in value.attributes:
         return value.attributes[name]
     if isinstance(value, Descriptor):
@@ -180,6 +223,10 @@ def find(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value | 
     found = method(frame, node, instance, name)
     if found is not None:
         return found
+    if type(instance.fallback) is AnyInstance and isinstance(instance.cls, Class):
+        below = virtual.overridable(frame, instance.cls, name, UNKNOWN)
+        if below is not UNKNOWN:
+            return below
     hook = method(frame, node, instance, "__getattr__")
     return hook and calls.call(hook, Call(frame, node, [Const(name)]))
 
@@ -221,13 +268,30 @@ def store_attribute(frame: Frame, node: ast.AST, target: Value, name: str, value
         put(frame, node, target, target.attributes, name, value)
     elif isinstance(target, External):
         frame.run.members[target, name] = value
-        frame.run.summaries.clear()
+        frame.run.forget()
     elif isinstance(target, Module):
         # Its own definition must not come later, when the name is first looked up.
         global_name(frame.run, target, name)
         put(frame, node, target.scope, target.scope.vars, name, value)
     elif isinstance(target, Wrap):
         target.attributes[name] = value
+    elif isinstance(target, Unknown):
+        _perhaps_set(frame, name, value)
+
+
+def _perhaps_set(frame: Frame, name: str, value: Value) -> None:
+    """An unknown object may be one that went out of sight, or a part of that."""
+    pending: list[Value] = list(frame.run.notes(calls.OutOfSight))
+    seen: set[Value] = set()
+    while pending and len(seen) < _MAX_OUT_OF_SIGHT:
+        if (one := pending.pop()) in seen:
+            continue
+        seen.add(one)
+        parts = one.fields.values() if isinstance(one, Instance) else getattr(one, "members", ())
+        pending += (part for part in parts if isinstance(part, (Instance, Seq, Dict)))
+        if isinstance(one, Instance) and isinstance(old := one.fields.get(name), Const):
+            new = value if isinstance(value, Const) else UNKNOWN
+            put(frame, None, one, one.fields, name, join_all([old, new]))
 
 
 def special(frame: Frame, node: ast.AST, instance: Instance, name: str, *args: Value) -> Value:
@@ -255,7 +319,7 @@ def _bound(
         if found.kind == "cached_property":
             return _cached_property(frame, node, found.function, instance)
         return Partial(found.function, [instance], {}, "method")
-    if instance is not None and isinstance(found, (Function, Wrap, Native)):
+    if instance is not None and isinstance(found, (Function, Wrap, Native, Obscured)):
         return Partial(found, [instance], {}, "method")
     if isinstance(found, Instance) and class_attribute(frame, found.cls, "__get__"):
         return special(frame, node, found, "__get__", instance or Const(None), cls)
@@ -282,36 +346,14 @@ def _inherited(frame: Frame, node: ast.AST, proxy: Super, name: str) -> Value:
     if not isinstance(cls, Class):
         return UNKNOWN
     found = class_attribute(frame, cls, name, after=proxy.owner)
+    if found is None and name == "__new__":
+        plain = not cls.inherited(lambda traits: traits.unseen)
+        return frame.run.library.lookup(frame.run, "builtins.object.__new__") if plain else UNKNOWN
     if found is None:
         known = name in ("__setattr__", "__init__")
         found = Descriptor("method", frame.run.library.lookup(frame.run, f"builtins.object.{name}"))
         return _bound(frame, node, found, instance, cls) if known else UNKNOWN
     return _bound(frame, node, found, instance, cls)
-
-
-def _is_abstract(value: Value) -> bool:
-    """Whether a method only stands in for its overrides."""
-    function = value.function if isinstance(value, Descriptor) else value
-    if not isinstance(function, Function) or isinstance(function.node, ast.Lambda):
-        return False
-    return all(
-        isinstance(statement, (ast.Pass, ast.Raise))
-        or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
-        for statement in function.node.body
-    )
-
-
-def _overrides(frame: Frame, cls: Class | External, name: str) -> Value:
-    if not isinstance(cls, Class):
-        return UNKNOWN
-    outline = frame.run.project.outline(cls.scope.module.path)
-    for definition in outline.definitions if outline else ():
-        if isinstance(definition, ast.ClassDef) and any(
-            getattr(base, "id", "") == cls.node.name for base in definition.bases
-        ):
-            module_attribute(frame.run, cls.scope.module, definition.name)
-    found = (sub.attributes.get(name) for sub in cls.traits.subclasses)
-    return join_all(override for override in found if override and not _is_abstract(override))
 
 
 def _linearise(cls: Class) -> list[Value]:

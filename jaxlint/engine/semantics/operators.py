@@ -12,6 +12,7 @@ from jaxlint.engine.core.frame import Frame
 from jaxlint.engine.core.heap import MAX_ITEMS
 from jaxlint.engine.core.lattice import (
     NUMERIC,
+    as_traced,
     element,
     first_tracer,
     host_result,
@@ -100,7 +101,7 @@ def as_operand(value: Value) -> Value:
     if isinstance(value, Instance) and value.cls.inherited(lambda traits: traits.integral):
         number = value.fields.get("value")
         return number if isinstance(number, Const) else INT
-    return without_none(value) if isinstance(value, Union) else value
+    return without_none(value) if isinstance(value, Union) else as_traced(value)
 
 
 def fold(op: ast.AST, varies: bool, *operands: Any) -> Value:

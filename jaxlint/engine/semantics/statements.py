@@ -19,22 +19,26 @@ from jaxlint.engine.semantics.operators import SPECIAL_NAMES, binary
 from jaxlint.project.nodes import is_main_guard, last_name
 from jaxlint.values import (
     FALSE,
+    NEVER,
     NONE,
     TRUE,
     UNKNOWN,
     Const,
     Dict,
+    Function,
     Instance,
+    Obscured,
     Seq,
     Slice,
+    Unknown,
     Value,
+    Wrap,
 )
 
 
 @executes(ast.Expr)
 def _expression(frame: Frame, node: ast.Expr) -> bool:
-    frame.eval(node.value)
-    return True
+    return frame.eval(node.value) is not NEVER
 
 
 @executes(ast.Assign)
@@ -98,6 +102,7 @@ def _if(frame: Frame, node: ast.If) -> bool:
         value,
         lambda: frame.execute(node.body),
         lambda: frame.execute(node.orelse),
+        node,
     )
 
 
@@ -211,7 +216,9 @@ def _class(frame: Frame, node: ast.ClassDef) -> bool:
 
 def _decorated(frame: Frame, decorators: list[ast.expr], value: Value) -> Value:
     for node in reversed(decorators):
-        value = calls.call(frame.eval(node), Call(frame, node, [value]))
+        result = calls.call(frame.eval(node), Call(frame, node, [value]))
+        hidden = isinstance(result, Unknown) and isinstance(value, (Function, Wrap, Obscured))
+        value = Obscured(value) if hidden else result
     return value
 
 

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from jaxlint.engine.core.exceptions import ARRAY_ERROR, CONCRETIZATION_ERROR, INTEGER_ERROR
 from jaxlint.engine.core.frame import Call
-from jaxlint.engine.core.lattice import constant, first_tracer, unknown_from, without_none
-from jaxlint.engine.semantics import calls
+from jaxlint.engine.core.lattice import (
+    as_traced,
+    constant,
+    first_tracer,
+    unknown_from,
+    without_none,
+)
+from jaxlint.engine.semantics import calls, objects
 from jaxlint.events import NeededConcrete, Use
 from jaxlint.models.arrays import jax_functions, shapes
 from jaxlint.models.arrays.host_state import host_state
@@ -33,6 +39,8 @@ from jaxlint.values import (
 CONSTANTS.update(dict.fromkeys(under("numpy", "pi e inf nan euler_gamma"), FLOAT))
 CONSTANTS["numpy.newaxis"] = NONE
 
+CONSTANTS.update(dict.fromkeys(under("numpy", "c_ r_ s_ index_exp mgrid ogrid"), UNKNOWN))
+
 _SIZED = frozenset({"zeros", "ones", "empty", "full", "eye", "identity"})
 _CONSTRUCTORS = _SIZED | {"array", "asarray", "arange", "linspace", "stack", "concatenate"}
 # Methods of an `ndarray` that convert their argument.
@@ -56,6 +64,8 @@ def _apply(call: Call) -> Value:
     row = host_function(call.name, call.frame.run.jax_version)
     if row is None:
         return _unprobed(call)
+    if any(_takes_over(call, value) for value in call.values):
+        return calls.unfollowed(call)
     if twin := jax_function(row.twin, call.frame.run.jax_version):
         jax_functions.check_dtype(call, twin)
     values = call.values
@@ -71,10 +81,19 @@ def _apply(call: Call) -> Value:
     return _on_host(call, row)
 
 
+def _takes_over(call: Call, value: Value) -> bool:
+    """Whether NumPy hands the whole call to an argument's class, and converts nothing."""
+    return isinstance(value, Instance) and any(
+        objects.class_attribute(call.frame, value.cls, name)
+        for name in ("__array_ufunc__", "__array_function__")
+    )
+
+
 def _unprobed(call: Call) -> Value:
     """SciPy converts the data that it is given, as nearly all its probed functions do."""
     tracer = call.arg(0)
-    if not call.name.startswith("scipy.") or not isinstance(tracer, Tracer) or tracer.opaque:
+    converts = call.name.startswith("scipy.") and not call.name.startswith("scipy.sparse.is")
+    if not converts or not isinstance(tracer, Tracer) or tracer.opaque:
         return calls.unfollowed(call)
     call.frame.need(call.node, tracer, Use.NUMPY_CALL, call.operand(0), ARRAY_ERROR, call.name)
     return UNKNOWN
@@ -203,6 +222,7 @@ def _check(call: Call, row: HostFunction, first: Value) -> bool:
     positions: list[tuple[int | None, str]] = [(i, "") for i in range(len(call.args))]
     positions += [(None, keyword) for keyword in call.kwargs]
     for index, value in enumerate(call.values):
+        value = as_traced(value)
         tracer = first_tracer(value) if isinstance(value, (Tracer, Seq, Union)) else None
         if tracer is None:
             continue

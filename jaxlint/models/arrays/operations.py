@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.exceptions import ancestors
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import tracers_in, unknown_from
+from jaxlint.engine.core.lattice import as_traced, tracers_in, unknown_from
 from jaxlint.models.arrays import shapes
 from jaxlint.models.registry import external, load, words
 from jaxlint.models.releases import removed
@@ -76,6 +76,8 @@ def derive(
             known = known and not any(
                 isinstance(v, Unknown) for v in (*operand.items, operand.rest)
             )
+        elif not context.staging and isinstance(probable := as_traced(operand), Tracer):
+            tracers.append(probable)
         elif not isinstance(operand, (Const, Host, Array)):
             known = known and not isinstance(operand, (Unknown, Union))
     staged = context.staging and stages

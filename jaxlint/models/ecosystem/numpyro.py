@@ -39,6 +39,10 @@ def _sample(call: Call) -> Value:
     observed = call.get(2, "obs") or NONE
     if not is_none(observed):
         return observed
+    options = call.get(None, "infer")
+    if options and not (isinstance(options, Dict) and options.entries.keys() <= {"enumerate"}):
+        # A special algorithm takes charge of the site, and may fix its value.
+        return UNKNOWN
     value = derive(call.frame, call.node, call.name, [UNKNOWN])
     return value if isinstance(value, Tracer) else UNKNOWN
 

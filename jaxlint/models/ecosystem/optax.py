@@ -34,13 +34,15 @@ _LOSSES = (
     " softmax_cross_entropy softmax_cross_entropy_with_integer_labels sigmoid_binary_cross_entropy"
 )
 
-# Each schedule, with the place of its length.
+# Each schedule, with the places of its lengths.
 _SCHEDULES = {
-    "cosine_decay_schedule": (1, "decay_steps"),
-    "exponential_decay": (1, "transition_steps"),
-    "linear_schedule": (2, "transition_steps"),
-    "polynomial_schedule": (3, "transition_steps"),
-    "warmup_cosine_decay_schedule": (3, "decay_steps"),
+    "cosine_decay_schedule": {1: "decay_steps"},
+    "exponential_decay": {1: "transition_steps"},
+    "linear_schedule": {2: "transition_steps"},
+    "polynomial_schedule": {3: "transition_steps"},
+    "warmup_cosine_decay_schedule": {2: "warmup_steps", 3: "decay_steps"},
+    "warmup_constant_schedule": {2: "warmup_steps"},
+    "warmup_exponential_decay_schedule": {2: "warmup_steps", 3: "transition_steps"},
 }
 
 MODULES.add("optax")
@@ -143,11 +145,12 @@ def _stateless(call: Call) -> Value:
 
 @model(*(f"optax.{name}" for name in _SCHEDULES))
 def _schedule(call: Call) -> Value:
-    """Making a schedule tests its length."""
-    position, name = _SCHEDULES[call.name.removeprefix("optax.")]
-    if isinstance(steps := call.arg(position, name), Tracer) and steps.kinds & ABSTRACT:
-        operand = call.operand(position, name)
-        call.frame.need(call.node, steps, Use.BRANCH, operand, BOOL_ERROR, call.name, name)
+    """Making a schedule tests its lengths."""
+    for position, name in _SCHEDULES[call.name.removeprefix("optax.")].items():
+        if isinstance(steps := call.arg(position, name), Tracer) and steps.kinds & ABSTRACT:
+            operand = call.operand(position, name)
+            call.frame.need(call.node, steps, Use.BRANCH, operand, BOOL_ERROR, call.name, name)
+            break
     return Native(lambda use: result_of(use) if isinstance(use.arg(0), Tracer) else UNKNOWN)
 
 

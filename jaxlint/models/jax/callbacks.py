@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import constant
-from jaxlint.engine.core.state import Context
+from jaxlint.engine.core.state import Block, Context, Run
 from jaxlint.engine.semantics import calls
 from jaxlint.models.arrays.operations import derive
-from jaxlint.models.python.managers import changing
+from jaxlint.models.python.managers import Manager, changing
 from jaxlint.models.registry import ALIASES, model
 from jaxlint.models.tracing import recompilation
 from jaxlint.models.tracing.pytrees import map_tree
@@ -48,7 +48,24 @@ def _compile_time(call: Call) -> Value:
 @model("jax.disable_jit")
 def _disable_jit(call: Call) -> Value:
     # Under a flag that cannot be read, the code is meant to work both ways.
-    return changing(jit_disabled=bool(constant(call.get(0, "disable") or TRUE, False)))
+    disables = bool(constant(call.get(0, "disable") or TRUE, False))
+    manager = changing(jit_disabled=disables)
+    if not disables:
+        return manager
+    loose = recompilation.loose_switches(call.frame.run)
+    loose.add(call.node)
+
+    def around(run: Run, block: Block) -> None:
+        loose.discard(call.node)
+        manager.around(run, block)
+
+    def decorate(decoration: Call) -> Value:
+        loose.discard(call.node)
+        return manager.run(decoration)
+
+    switch = Manager(around)
+    switch.run = decorate
+    return switch
 
 
 @model("jax.config.update")

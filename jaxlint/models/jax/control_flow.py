@@ -86,6 +86,7 @@ def _require_static(call: Call, position: int | None, name: str, raises: str) ->
 def _scan(call: Call) -> Value:
     _require_static(call, 3, "length", CONCRETIZATION_ERROR)
     _require_static(call, 4, "reverse", BOOL_ERROR)
+    _require_static(call, 5, "unroll", CONCRETIZATION_ERROR)
     result = trace_body(
         call, call.arg(0, "f"), call.arg(1, "init"), _row(call, call.get(2, "xs") or NONE)
     )

@@ -228,3 +228,19 @@ def _run_rules(wrap: Wrap, call: Call, fixed: list[int]) -> Value:
 
 for _name in ("jax.custom_jvp", "jax.custom_vjp"):
     TRANSFORMS[_name] = Transform(STAGED, _custom_roles, call=_call_custom, traces_alone=False)
+
+
+@model("jax.custom_gradient")
+def _custom_gradient(call: Call) -> Value:
+    """Its function returns a result and the backward rule, and always runs on primal values."""
+
+    def apply(use: Call) -> Value:
+        primals = [undifferentiated(use.frame, use.node, value) for value in use.args]
+        pair = calls.call(call.arg(0), use.with_args(primals))
+        inputs = list(tracers_in(Seq("tuple", use.args)))
+        result = pair.items[0] if isinstance(pair, Seq) and len(pair.items) == 2 else UNKNOWN
+        if not isinstance(result, (Array, Tracer)) or getattr(result, "opaque", False):
+            return UNKNOWN
+        return derive(use.frame, use.node, call.name, [result, *inputs], None, result.shape)
+
+    return Native(apply)

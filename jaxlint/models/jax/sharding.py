@@ -6,6 +6,7 @@ from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import constant, is_none
 from jaxlint.models.arrays.operations import derive
 from jaxlint.models.arrays.shapes import dtype_of, shape_of
+from jaxlint.models.jax.transforms import in_axes
 from jaxlint.models.registry import ALIASES, MODELS, is_a, made, model, under
 from jaxlint.models.tracing.pytrees import map_tree
 from jaxlint.models.tracing.transform_call import wrapper
@@ -76,11 +77,21 @@ MODELS[SHARD_MAP] = wrapper("mesh", "in_specs")
 TRANSFORMS[SHARD_MAP] = Transform(BATCHED, always(Role.TRACE), axes=_axes)
 
 
+def _smap_axes(wrap: Wrap, position: int | None) -> Value:
+    """An argument that is not mapped is the same on every device."""
+    axes = in_axes(wrap, position)
+    return WHOLE if is_none(axes) else SOME_AXIS
+
+
+MODELS["jax.smap"] = wrapper()
+TRANSFORMS["jax.smap"] = Transform(BATCHED, always(Role.TRACE), axes=_smap_axes)
+
+
 @model(*under("jax.lax", "psum pmean pmax pmin all_gather"))
 def _collective(call: Call) -> Value:
     gathers = call.word == "all_gather"
     trace = call.frame.run.context.trace
-    while trace is not None and trace.wrap.transform != SHARD_MAP:
+    while trace is not None and trace.wrap.transform not in (SHARD_MAP, "jax.smap"):
         trace = trace.parent
     still_varies = trace is not None and (gathers or not _tracks_replication(trace.wrap))
 

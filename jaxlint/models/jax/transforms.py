@@ -248,3 +248,15 @@ def _axis_index(call: Call) -> Value:
     op = Operation(call.frame.site(call.node), call.name, False)
     kinds = STAGED if context.staging else BATCHED
     return Tracer(kinds, context.trace, frozenset(), op, Confidence.OBSERVED, "int", ())
+
+
+CUSTOM_VMAP = "jax.custom_batching.custom_vmap"
+# Even a plain call stages the function.
+TRANSFORMS[CUSTOM_VMAP] = Transform(STAGED, always(Role.TRACE))
+
+
+@model(CUSTOM_VMAP, "jax.custom_batching.sequential_vmap")
+def _custom_vmap(call: Call) -> Value:
+    wrap = make_wrap(call, CUSTOM_VMAP, call.arg(0), {})
+    wrap.attributes["def_vmap"] = Native(lambda rule: rule.arg(0))
+    return wrap

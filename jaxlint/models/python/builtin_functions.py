@@ -11,6 +11,7 @@ from jaxlint.engine.core.heap import loosen, set_entry, touch
 from jaxlint.engine.core.lattice import (
     NO_KEY,
     NUMERIC,
+    as_traced,
     constant,
     element,
     first_tracer,
@@ -62,7 +63,7 @@ _CONVERSIONS = {"int": int, "float": float, "complex": complex}
 @model(*under("builtins", "int float complex"))
 def _number(call: Call) -> Value:
     kind = call.word
-    value = without_none(call.arg(0))
+    value = as_traced(without_none(call.arg(0)))
     if isinstance(value, Tracer) and (value.kinds & ABSTRACT or kind != "int"):
         raises = CONCRETIZATION_ERROR
         call.frame.need(call.node, value, Use.SCALAR, call.operand(0), raises, call.name)

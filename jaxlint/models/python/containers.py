@@ -39,7 +39,7 @@ from jaxlint.values import (
 )
 
 _PURE_STRING_METHODS = words(
-    "lower upper strip lstrip rstrip startswith endswith replace split title capitalize"
+    "lower upper casefold strip lstrip rstrip startswith endswith replace split title capitalize"
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from jaxlint.engine.core import generators
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import constant
+from jaxlint.engine.core.lattice import constant, options
 from jaxlint.engine.core.state import Block, Run
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.handlers import exception_names
@@ -52,9 +52,25 @@ def changing(**changes: Any) -> Manager:
     return Manager(around)
 
 
+class _Expecting(Manager):
+    __slots__ = ()
+
+
+def expecting() -> Manager:
+    """A manager that is glad of any exception."""
+    return _Expecting(changing(catching=_EVERYTHING).around)
+
+
+@model("contextlib.nullcontext")
+def _no_manager(call: Call) -> Value:
+    return Manager(lambda run, block: block(call.arg(0, "enter_result")))
+
+
 def manage(frame: Frame, node: ast.expr, manager: Value, block: Block) -> None:
     if _expects_exception(node):
-        manager = changing(catching=_EVERYTHING)
+        manager = expecting()
+    # Where a case decides whether an exception is expected, this may be such a case.
+    manager = next((one for one in options(manager) if type(one) is _Expecting), manager)
     if isinstance(manager, Manager):
         manager.around(frame.run, block)
     else:

@@ -10,6 +10,7 @@ from jaxlint.engine.core.state import Block, Run
 from jaxlint.engine.semantics import objects
 from jaxlint.engine.semantics.modules import import_module
 from jaxlint.models.python.managers import Manager
+from jaxlint.models.python.stdlib import forget_contents
 from jaxlint.models.registry import ALIASES, model
 from jaxlint.project.nodes import last_name
 from jaxlint.values import UNKNOWN, Class, External, Module, Value
@@ -59,6 +60,12 @@ def _patch_multiple(call: Call) -> Value:
     dotted = constant(call.arg(0))
     target = _imported(call, dotted) if isinstance(dotted, str) else call.arg(0)
     return Patcher(call, target, call.kwargs)
+
+
+@model("unittest.mock.patch.dict")
+def _patch_dict(call: Call) -> Value:
+    forget_contents(call.frame, call.arg(0, "in_dict"))
+    return UNKNOWN
 
 
 def by_fixture(call: Call) -> None:

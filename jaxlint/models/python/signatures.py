@@ -5,10 +5,21 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.semantics.parameters import named, positional_names
+from jaxlint.engine.semantics.virtual import Overridable
 from jaxlint.models.python.decorators import Cached
 from jaxlint.models.registry import SIGNATURES
 from jaxlint.models.tables import jax_function
-from jaxlint.values import Class, Descriptor, External, Function, Instance, Partial, Value, Wrap
+from jaxlint.values import (
+    Class,
+    Descriptor,
+    External,
+    Function,
+    Instance,
+    Obscured,
+    Partial,
+    Value,
+    Wrap,
+)
 
 
 def underlying(value: Value) -> tuple[Value, int, frozenset[str]]:
@@ -20,7 +31,7 @@ def underlying(value: Value) -> tuple[Value, int, frozenset[str]]:
             value = value.function
         elif isinstance(value, Wrap):
             value = value.inner
-        elif isinstance(value, (Descriptor, Cached)):
+        elif isinstance(value, (Descriptor, Cached, Obscured, Overridable)):
             value = value.function
         elif isinstance(value, Function) and "__wrapped__" in value.attributes:
             value = value.attributes["__wrapped__"]
@@ -34,6 +45,8 @@ def underlying(value: Value) -> tuple[Value, int, frozenset[str]]:
 def free_names(value: Value) -> list[str] | None:
     """The positional parameters that a call can still fill; None if the signature is unknown."""
     function, skipped, keywords = underlying(value)
+    if isinstance(function, Function) and "__signature__" in function.attributes:
+        return None
     if isinstance(function, Function):
         names = positional_names(function.node.args)
     elif isinstance(function, External) and function.name in SIGNATURES:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.heap import put, touch
 from jaxlint.engine.core.lattice import NO_KEY, key_of
-from jaxlint.models.registry import ALIASES, PLAIN_RECORDS, made, model, words
+from jaxlint.models.registry import ALIASES, PLAIN_RECORDS, made, model, under, words
 from jaxlint.values import UNKNOWN, Dict, Instance, Seq, Value
 
 MODULES = words(
@@ -67,6 +68,25 @@ def _default_dict(call: Call) -> Value:
     return call.frame.dict({}, UNKNOWN)
 
 
+@model(
+    *under("heapq", "heapify heappop heappush heappushpop heapreplace"),
+    *under("bisect", "insort insort_left insort_right"),
+    *under("operator", "delitem setitem"),
+)
+def _change_in_place(call: Call) -> Value:
+    forget_contents(call.frame, call.arg(0))
+    return UNKNOWN
+
+
+def forget_contents(frame: Frame, container: Value) -> None:
+    if isinstance(container, Seq):
+        touch(frame, None, container)
+        container.items, container.rest = [], UNKNOWN
+    elif isinstance(container, Dict):
+        touch(frame, None, container)
+        container.entries, container.rest = {}, UNKNOWN
+
+
 @model("types.SimpleNamespace", "argparse.Namespace")
 def _namespace(call: Call) -> Value:
     return made(call, call.name, **call.kwargs)
@@ -79,6 +99,10 @@ def _parser(call: Call) -> Value:
 
 @model("argparse.ArgumentParser.parse_args")
 def _parse_arguments(call: Call) -> Value:
+    if isinstance(given := call.get(2, "namespace"), Instance):
+        for name in list(given.fields):
+            put(call.frame, None, given, given.fields, name, UNKNOWN)
+        return given
     return made(call, "argparse.Namespace")
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import is_none, join_all
+from jaxlint.engine.core.lattice import as_traced, is_none, join_all
 from jaxlint.engine.core.state import Context, Run
-from jaxlint.engine.semantics import calls, objects
+from jaxlint.engine.semantics import calls, objects, parameters, virtual
 from jaxlint.models.python.records import fields_of
 from jaxlint.models.registry import NODES
 from jaxlint.project.files.reading import SourceError, parse
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     BOOL,
     FLOAT,
@@ -18,6 +19,7 @@ from jaxlint.values import (
     STR,
     UNKNOWN,
     Alias,
+    AnyInstance,
     Array,
     Class,
     Const,
@@ -26,9 +28,11 @@ from jaxlint.values import (
     Function,
     Host,
     Instance,
+    Probable,
     Scope,
     Seq,
     Union,
+    Unknown,
     Value,
 )
 
@@ -56,6 +60,42 @@ def annotated(run: Run, scope: Scope, annotation: ast.expr | None) -> Value:
         if annotation is None
         else _stand_in(run, scope, evaluate(run, scope, annotation), 0)
     )
+
+
+def parameter(run: Run, function: Function, name: str, given: Unknown) -> Value:
+    """What an unknown argument or result is, going by its annotation.
+
+    Only the project's classes and probable tracers are filled in. For the rest, an annotation is
+    too often loose to decide a test by.
+    """
+    known = run.notes(_Annotations)
+    if (function.node, name) not in known:
+        known[function.node, name] = UNKNOWN
+        known[function.node, name] = _annotated_as(run, function, name)
+    stand_in = known[function.node, name]
+    if isinstance(stand_in, Instance) and isinstance(stand_in.cls, Class):
+        like = given.like if isinstance(given, Probable) else None
+        return synthetic_instance(run, like) if like and stand_in.cls in like.mro else stand_in
+    return as_traced(given) if isinstance(stand_in, Array) else given
+
+
+class _Annotations(dict[tuple[ast.AST, str], Value]):
+    pass
+
+
+def _annotated_as(run: Run, function: Function, name: str) -> Value:
+    node, owner = function.node, function.owner
+    if name == "return":
+        return annotated(run, function.scope, getattr(node, "returns", None))
+    written = parameters.named(node.args)
+    is_method = owner is not None and node in owner.node.body
+    if owner and is_method and written and name == written[0].arg:
+        decorators = set(map(last_name, getattr(node, "decorator_list", ())))
+        implicit = function.name in ("__new__", "__init_subclass__", "__class_getitem__")
+        if not implicit and decorators.isdisjoint(("staticmethod", "classmethod")):
+            return synthetic_instance(run, owner)
+    annotation = next((p.annotation for p in written if p.arg == name), None)
+    return annotated(run, function.scope, annotation)
 
 
 def evaluate(run: Run, scope: Scope, annotation: ast.expr) -> Value:
@@ -106,7 +146,7 @@ def synthetic_instance(run: Run, cls: Class) -> Instance:
                 built[0] = _initialised(run, cls, instance)
             return built[0].get(name)
 
-        instance.fallback = field
+        instance.fallback = AnyInstance(field)
     return instances[cls]
 
 
@@ -116,13 +156,23 @@ def _declared(run: Run, cls: Class, name: str) -> Value | None:
         return annotated(run, field.scope, field.annotation)
     for base in cls.mro:
         if isinstance(base, Class):
-            if isinstance(base.attributes.get(name), (Const, Seq, Dict)):
+            stored = base.attributes.get(name)
+            if isinstance(stored, (Const, Seq, Dict)) or (
+                isinstance(stored, External) and _is_set_below(run, cls, name)
+            ):
                 # A subclass or an instance may well set another value.
                 return UNKNOWN
             for node in base.node.body:
                 if isinstance(node, ast.AnnAssign) and getattr(node.target, "id", "") == name:
                     return annotated(run, base.scope, node.annotation)
     return None
+
+
+def _is_set_below(run: Run, cls: Class, name: str) -> bool:
+    return any(
+        f"{child.name}.{name}" in run.index.graph.summary(child.path).definitions
+        for child in run.index.hierarchy.descendants(virtual.symbol_of(cls))
+    )
 
 
 def _initialised(run: Run, cls: Class, like: Instance) -> dict[str, Value]:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core.exceptions import ancestors, exception_name
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import host_type, is_none, options, unknown_from
-from jaxlint.engine.semantics import calls, objects, parameters
-from jaxlint.models.python import type_hints
-from jaxlint.models.registry import external, last_word, made, model
+from jaxlint.models.registry import external, last_word, model
 from jaxlint.values import (
     FALSE,
     TRUE,
@@ -54,16 +52,16 @@ _CONTAINERS = _TYPES["tuple"] | _TYPES["list"] | _TYPES["dict"] | {"Callable", "
 @model("builtins.isinstance")
 def _isinstance(call: Call) -> Value:
     value = call.arg(0)
-    verdicts = {_is_instance(option, call.arg(1)) for option in options(value)}
+    verdicts = {is_instance(option, call.arg(1)) for option in options(value)}
     if verdicts in ({True}, {False}):
         return Const(verdicts.pop())
     return unknown_from(options(value))
 
 
-def _is_instance(value: Value, kind: Value) -> bool | None:
+def is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(kind, (Seq, Alias)):
         parts = kind.items if isinstance(kind, Seq) else kind.args
-        verdicts = {_is_instance(value, part) for part in parts}
+        verdicts = {is_instance(value, part) for part in parts}
         return True if True in verdicts else None if None in verdicts or not parts else False
     if isinstance(value, Instance):
         return _is_instance_of_class(value, kind)
@@ -156,36 +154,3 @@ def _callable(call: Call) -> Value:
     ):
         return FALSE
     return unknown_from([value])
-
-
-@model("functools.singledispatch")
-def _single_dispatch(call: Call) -> Value:
-    table: list[tuple[Value, Value]] = []
-
-    def register(registration: Call, kind: Value | None = None) -> Value:
-        first = registration.arg(0)
-        if kind is None and not isinstance(first, Function):
-            if len(registration.args) == 1:
-                return Native(lambda decoration: register(decoration, first))
-            kind, first = first, registration.arg(1)
-        elif kind is None and isinstance(first, Function):
-            annotation = next((p.annotation for p in parameters.named(first.node.args)), None)
-            kind = (
-                type_hints.evaluate(call.frame.run, first.scope, annotation) if annotation else None
-            )
-        table.append((kind or UNKNOWN, first))
-        return first
-
-    def dispatch(use: Call) -> Value:
-        verdicts = [(_is_instance(use.arg(1), kind), function) for kind, function in table]
-        fitting = [function for verdict, function in verdicts if verdict is not False]
-        if len(fitting) > 1 or any(verdict is None for verdict, _ in verdicts):
-            return calls.unfollowed(use)
-        return calls.call(fitting[0] if fitting else call.arg(0), use.with_args(use.args[1:]))
-
-    return made(call, "functools.Dispatcher", register=Native(register), dispatch=Native(dispatch))
-
-
-@model("functools.Dispatcher.__call__")
-def _dispatch(call: Call) -> Value:
-    return calls.call(objects.get(call.frame, call.node, call.arg(0), "dispatch"), call)

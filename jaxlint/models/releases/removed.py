@@ -14,7 +14,7 @@ from jaxlint.events import RemovedName
 from jaxlint.models.releases.version_guards import Guards
 from jaxlint.models.tables import newest_release, removals, removed_words
 from jaxlint.project.files.source import Source
-from jaxlint.project.import_effects import ANY_NAME
+from jaxlint.project.index.summary import ANY_NAME
 from jaxlint.project.nodes import Def, first_row, imported_names
 from jaxlint.values import Array, Confidence, Tracer
 
@@ -195,6 +195,9 @@ class _Search:
         if name not in removals() or name.startswith("jax.Array."):
             return False
         raises = "TypeError" if isinstance(site, ast.keyword) else "AttributeError"
+        if name.endswith("(concrete=)"):
+            # The parameter is still there, to be refused.
+            raises = "NotImplementedError"
         covered = not self._imported.isdisjoint(_prefixes(name))
         return (
             covered

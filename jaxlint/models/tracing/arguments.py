@@ -5,7 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import constant, is_none
 from jaxlint.events import Argument, BadArgument, Refusal
-from jaxlint.models.arrays.shapes import dtype_of
+from jaxlint.models.arrays.shapes import dtype_of, size
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import parameter
 from jaxlint.models.tracing import statics
@@ -31,6 +31,10 @@ from jaxlint.values import (
     Value,
     Wrap,
 )
+
+
+class _StaticArrays(dict[tuple[Wrap, str, str], Array]):
+    """The first array in each static field of a jitted function's argument."""
 
 
 class Entry:
@@ -66,7 +70,7 @@ class Entry:
         )
 
     def _static(self, argument: Argument, value: Value) -> Value:
-        found = statics.unhashable(self._call.frame, value)
+        found = statics.unhashable_part(value)
         if found is None:
             return UNKNOWN if value is UNSUPPLIED else value
         culprit, path = found
@@ -169,12 +173,25 @@ class Entry:
                     given,
                     "TypeError",
                     path,
-                    _sureness(self._trace.wrap, argument, value, given),
+                    _sureness(argument, value, given),
                 )
             return given
 
         mapper = Mapper(frame, node, leaf)
-        return mapper.map(value)
+        mapped = mapper.map(value)
+        if self._trace.wrap.transform.endswith("jit") and self._trace.parent is None:
+            self._compare_static_fields(argument, mapper)
+        return mapped
+
+    def _compare_static_fields(self, argument: Argument, mapper: Mapper) -> None:
+        """To find its compiled code, `jit` asks whether static fields equal those of past calls."""
+        earlier = self._call.frame.run.notes(_StaticArrays)
+        for path, array in mapper.static_arrays.items():
+            if (size(array.shape) or 0) > 1:
+                first = earlier.setdefault((self._trace.wrap, argument.name, path), array)
+                if first is not array and first.shape == array.shape:
+                    sure = Confidence.OBSERVED
+                    self._refuse(argument, Refusal.UNHASHABLE, array, "ValueError", path, sure)
 
     def _refuse(
         self,
@@ -201,7 +218,7 @@ def _is_guess(value: Value) -> bool:
     return isinstance(value, Instance) and value.fallback is not None
 
 
-def _sureness(wrap: Wrap, argument: Argument, value: Value, culprit: Value) -> Confidence:
+def _sureness(argument: Argument, value: Value, culprit: Value) -> Confidence:
     """How sure it is that a leaf which is no array really crosses."""
     if isinstance(culprit, Instance) and culprit.fallback is not None:
         # A subclass may be a pytree, or another module may register the class.
@@ -216,12 +233,9 @@ def _sureness(wrap: Wrap, argument: Argument, value: Value, culprit: Value) -> C
         return Confidence.ASSUMED if argument.name == "self" else Confidence.LATENT
     if culprit is not value and (_is_guess(value) or value is not argument.value):
         return Confidence.GUARDED
-    if culprit is type_hints.CALLABLE:
-        # Those who call a private function know to wrap what they pass in a pytree.
-        return (
-            Confidence.GUARDED if wrap.target and wrap.target.name[0] == "_" else Confidence.LATENT
-        )
-    if isinstance(culprit, Host) and isinstance(argument.value, Unknown):
+    if culprit is type_hints.CALLABLE or (
+        isinstance(culprit, Host) and isinstance(argument.value, Unknown)
+    ):
         # Only its annotation says what it is.
         return Confidence.LATENT
     return Confidence.OBSERVED

@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.lattice import constant
+from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import parameters
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import underlying
-from jaxlint.models.tracing.transform_call import call_wrap
-from jaxlint.models.tracing.transform_spec import TRANSFORMS, AssumedCall
-from jaxlint.values import STAGED, UNKNOWN, UNSUPPLIED, Confidence, Function, Value, Wrap
+from jaxlint.models.tracing.transform_call import call_wrap, cross
+from jaxlint.models.tracing.transform_spec import TRANSFORMS, AssumedCall, Role
+from jaxlint.values import (
+    BOOL,
+    STAGED,
+    UNKNOWN,
+    UNSUPPLIED,
+    Confidence,
+    Function,
+    Partial,
+    Value,
+    Wrap,
+)
 
 
 def assume_call(frame: Frame, wrap: Wrap) -> None:
@@ -47,6 +59,33 @@ def assume_call(frame: Frame, wrap: Wrap) -> None:
             doubt=min(frame.run.context.doubt, Confidence.LATENT)
         )
         attempt({})
+
+
+def stand_in(run: Run, function: Function, parameter: ast.arg) -> Value:
+    """What an uncalled function is given. A default that is a function is one thing it will get."""
+    if parameter.arg in parameters.default_nodes(function.node.args):
+        default = parameters.default_of(run, function, parameter.arg)
+        if isinstance(default, (Function, Wrap, Partial)):
+            return default
+    return type_hints.annotated(run, function.scope, parameter.annotation)
+
+
+def with_open_flags(wrap: Wrap, call: Call) -> None:
+    """Repeat a call with its static flags undecided. A fault behind one waits for another call."""
+    run = call.frame.run
+    roles = TRANSFORMS[wrap.transform].roles(wrap)
+
+    def opened(position: int | None, name: str, value: Value) -> Value:
+        static = roles(position, name, len(call.args)) is Role.STATIC
+        return BOOL if static and isinstance(constant(value), bool) else value
+
+    args = [opened(position, "", value) for position, value in enumerate(call.args)]
+    kwargs = {name: opened(None, name, value) for name, value in call.kwargs.items()}
+    start = len(run.events)
+    run.lower_ceiling()
+    cross(wrap, Call(call.frame, call.node, args, kwargs, call.rest, call.more))
+    # This call is not one of the program's.
+    run.events[start:] = [event for event in run.events[start:] if event.raises]
 
 
 def _unsupplied(frame: Frame, target: Function, name: str) -> Value:

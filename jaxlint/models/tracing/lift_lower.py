@@ -15,6 +15,7 @@ from jaxlint.values import (
     DIFFERENTIATED,
     STAGED,
     UNKNOWN,
+    Alias,
     Array,
     Confidence,
     Const,
@@ -23,6 +24,7 @@ from jaxlint.values import (
     Host,
     Instance,
     Native,
+    Obscured,
     Operation,
     Origin,
     Shape,
@@ -44,7 +46,9 @@ def lift(
     kinds, opaque = trace.kind, False
     if isinstance(leaf, Tracer):
         kinds, opaque = kinds | leaf.kinds, leaf.opaque
-    elif isinstance(leaf, Unknown) or (isinstance(leaf, External) and not _is_callable(leaf)):
+    elif isinstance(leaf, (Unknown, Obscured, Alias)) or (
+        isinstance(leaf, External) and not _is_callable(leaf)
+    ):
         opaque = True
     elif isinstance(leaf, Instance):
         if not leaf.cls.inherited(lambda traits: traits.integral):

@@ -110,6 +110,7 @@ class Mapper:
         self._leaf = leaf
         # The objects that hold the present leaf, outermost first.
         self.owners: list[Instance] = []
+        self.static_arrays: dict[str, Array] = {}
 
     def map(self, value: Value, path: str = "", depth: int = 0) -> Value:
         frame = self._frame
@@ -196,6 +197,8 @@ class Mapper:
             elif name not in static:
                 is_child = kind == "fields"
                 value = (self.map if is_child else self._arrays)(value, f"{path}.{name}", depth)
+            elif isinstance(value, Array) and kind == "fields":
+                self.static_arrays[f"{path}.{name}"] = value
             twin.fields[name] = value
         if passed and instance.fallback is None:
             return calls.call(cls, Call(self._frame, self._node, [], twin.fields))

@@ -7,10 +7,11 @@ import ast
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import constant
 from jaxlint.engine.core.state import Run
-from jaxlint.events import Argument, BadArgument, BadWrap, Flaw, JitDisabled, Refusal
+from jaxlint.events import Activation, Argument, BadArgument, BadWrap, Flaw, JitDisabled, Refusal
 from jaxlint.models.python.decorators import Caching
 from jaxlint.models.registry import model
 from jaxlint.models.tracing.statics import hashing
+from jaxlint.project.index.imports import is_test_file
 from jaxlint.values import (
     UNKNOWN,
     Confidence,
@@ -31,6 +32,10 @@ class _History:
     def __init__(self) -> None:
         # Where jit was disabled for the rest of the process, if it is.
         self.disabled: JitDisabled | None = None
+        # If a function that nothing calls did that: the call of it, with which the effect ends.
+        self.within: Activation | None = None
+        # The results of `disable_jit()` that no `with` has taken, which may be entered by hand.
+        self.switches: set[object] = set()
         # By function, static object and static constants: the fields that were read in compiling.
         self.compiled: dict[tuple[Wrap, Instance, object], dict[str, Value | None]] = {}
         # By place and root: the jitted functions that were built there.
@@ -40,10 +45,19 @@ class _History:
 def switch_off(frame: Frame, node: ast.AST) -> None:
     """Disable jit for the rest of the process. Behind a test, that is an option and no leftover."""
     run = frame.run
-    in_a_tool = run.stack and run.stack[0].call is None and run.stack[0].function.name != "main"
-    if not run.context.fork and not in_a_tool:
-        run.notes(_History).disabled = event = JitDisabled()
+    if not run.context.fork:
+        history = run.notes(_History)
+        history.disabled = event = JitDisabled()
+        history.within = run.stack[0] if run.stack and run.stack[0].call is None else None
         frame.emit(node, event)
+        if history.within is not None:
+            # It may be a helper for debugging, unless it goes on to call a jitted function.
+            event.confidence = Confidence.GUARDED
+
+
+def forget_builds(run: Run) -> None:
+    """Each case of a test is a program of its own."""
+    run.notes(_History).built.clear()
 
 
 @model("os.environ.setdefault", "os.environ.__setitem__")
@@ -61,8 +75,16 @@ def switch_on(run: Run) -> None:
         event.confidence = Confidence.GUARDED
 
 
+def loose_switches(run: Run) -> set[object]:
+    return run.notes(_History).switches
+
+
 def is_off(run: Run) -> bool:
-    return run.notes(_History).disabled is not None
+    """Whether jit may be disabled, by something other than a `with` block around this code."""
+    history = run.notes(_History)
+    if history.within is not None and not (run.stack and run.stack[0] is history.within):
+        history.disabled = history.within = None
+    return history.disabled is not None or bool(history.switches)
 
 
 class Watch:
@@ -85,6 +107,9 @@ class Watch:
         if run.context.trace is None:
             self._check_varying(static)
             self._check_rebuilt()
+            event = run.notes(_History).disabled
+            if event is not None and is_off(run) and not is_test_file(run.path):
+                event.confidence = Confidence.OBSERVED
 
     def stop(self) -> None:
         run = self._call.frame.run

@@ -75,8 +75,7 @@ def declared(wrap: Wrap, numbers_option: str, names_option: str = "") -> Declare
 
 def annotated_static(frame: Frame, function: Function | None) -> list[str]:
     """The parameters that are annotated `Static`."""
-    source = None if function is None else frame.run.project.try_source(function.site.path)
-    if function is None or source is None or not source.has("Static"):
+    if function is None:
         return []
     return [
         parameter.arg
@@ -133,10 +132,6 @@ def is_hashable(value: Value) -> bool:
     return not any(map(unhashable_part, options))
 
 
-def unhashable(frame: Frame, value: Value) -> tuple[Value, str] | None:
-    return unhashable_part(value)
-
-
 def unhashable_part(value: Value, path: str = "") -> tuple[Value, str] | None:
     """The part of a value that cannot be hashed, and the way to it."""
     if path.count(".") + path.count("[") > MAX_NESTING:
@@ -144,7 +139,7 @@ def unhashable_part(value: Value, path: str = "") -> tuple[Value, str] | None:
     if isinstance(value, Array):
         is_scalar = value.numpy and not value.shape and not value.constructed
         return None if is_scalar else (value, path)
-    if isinstance(value, (Tracer, Dict)):
+    if isinstance(value, Tracer) or (isinstance(value, Dict) and not value.frozen):
         return value, path
     parts: dict[str, Value] = {}
     if isinstance(value, Seq):

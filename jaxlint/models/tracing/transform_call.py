@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import constant
 from jaxlint.engine.core.memo import remembered
 from jaxlint.engine.core.state import Context
 from jaxlint.engine.semantics import calls, parameters
@@ -25,10 +26,15 @@ from jaxlint.values import (
     Native,
     Partial,
     Seq,
+    Site,
     Trace,
     Value,
     Wrap,
 )
+
+
+class FlaggedCalls(dict[Site, tuple[Wrap, Call]]):
+    """For each jit, the first outermost call that gives it a static `True` or `False`."""
 
 
 def make_wrap(call: Call, transform: str, inner: Value, options: dict[str, Value]) -> Wrap:
@@ -146,8 +152,14 @@ def cross(wrap: Wrap, call: Call, sure: Confidence = Confidence.OBSERVED) -> Val
     event = Crossed(wrap, [argument for argument, _ in arguments], assumed, call.open)
     event.doubtful = _is_doubtful(wrap, outer)
     frame.emit(call.node, event)
+    is_outermost = outer.trace is None and transform.compiles and not (run.muted or outer.catching)
+    if is_outermost and any(
+        a.static and isinstance(constant(a.value), bool) for a in event.arguments
+    ):
+        run.notes(FlaggedCalls).setdefault(wrap.site, (wrap, call))
     if transform.eager and outer.jit_disabled:
         return calls.call(wrap.inner, call)
+    run.traces += 1
     trace = Trace(wrap, transform.kind, outer.trace, run.tick(), len(run.stack))
     inside = outer._replace(
         trace=trace, staging=outer.staging or transform.kind == STAGED, repeated=False

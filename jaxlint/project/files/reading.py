@@ -10,10 +10,9 @@ import stat
 import sys
 import tokenize
 import warnings
-from collections.abc import Callable
 
 from jaxlint.diagnostics import Span
-from jaxlint.stack import Result, on_a_fresh_stack
+from jaxlint.stack import on_a_fresh_stack
 
 MEGABYTE = 1_000_000
 MAX_CODE = 4 * MEGABYTE
@@ -130,7 +129,9 @@ def parse(path: str, text: str) -> ast.Module:
     if "\0" in text:
         message = "the file has a null byte; it is binary, or saved as UTF-16 instead of UTF-8"
         raise refuse(path, message, text, text.index("\0"))
-    return _with_room(lambda: _parse(path, text))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return on_a_fresh_stack(lambda: _parse(path, text), _PARSER_LIMIT)
 
 
 def _parse(path: str, text: str) -> ast.Module:
@@ -147,25 +148,6 @@ def _parse(path: str, text: str) -> ast.Module:
         cause = "memory ran out, or " * isinstance(error, MemoryError)
         message = f"{cause}the code is nested too deeply for Python's parser; split the longest"
         raise refuse(path, f"{message} expression or `elif` chain") from None
-
-
-def surely_parses(text: str) -> bool:
-    """A quick check of the syntax, which builds no tree. Where it fails, `parse` decides."""
-    from symtable import symtable
-
-    if len(text) > MAX_CODE or "\0" in text:
-        return False
-    try:
-        _with_room(lambda: symtable(text, "", "exec"))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
-
-
-def _with_room(parser: Callable[[], Result]) -> Result:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return on_a_fresh_stack(parser, _PARSER_LIMIT)
 
 
 def _syntax_error(path: str, text: str, error: SyntaxError) -> SourceError:

@@ -6,7 +6,7 @@ import ast
 
 from jaxlint.engine.core.exceptions import LEAK_ERROR
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import constant, is_none
+from jaxlint.engine.core.lattice import MAX_NESTING, constant, is_none
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.conditions import truth
 from jaxlint.engine.semantics.items import entry
@@ -74,6 +74,7 @@ MODELS[f"{MODULE}.clone"] = MODELS[f"{MODULE}.copy"] = records.replace
 
 def _subclass(frame: Frame, cls: Class) -> None:
     records.make_record(frame, cls)
+    cls.traits.traced_call = True
     cls.traits.hashing, cls.traits.managed, cls.traits.prepare = "fields", True, _set_up
 
 
@@ -90,12 +91,34 @@ def _set_up(frame: Frame, node: ast.AST, module: Instance) -> None:
     binding = frame.run.notes(_Bound).binding
     if binding is not None and module.fields.get("<binding>") is not binding:
         module.fields["<binding>"] = binding
+        _freeze_fields(module)
         setup = objects.method(frame, node, module, "setup")
         if setup is not None:
             before = frame.run.context
             frame.run.context = before._replace(fork=0)
             calls.call(setup, Call(frame, node, []))
             frame.run.context = before
+            _freeze_fields(module)
+
+
+def _freeze_fields(module: Instance) -> None:
+    module.fields.update({n: _frozen(v) for n, v in module.fields.items() if n != "<binding>"})
+
+
+def _frozen(value: Value, depth: int = 0) -> Value:
+    """A bound module holds tuples in place of its lists, and `FrozenDict`s in place of dicts."""
+    if depth > MAX_NESTING:
+        return UNKNOWN
+    if isinstance(value, Dict):
+        entries = {key: _frozen(item, depth + 1) for key, item in value.entries.items()}
+        mapping = Dict(entries, value.rest and _frozen(value.rest, depth + 1), value.born)
+        mapping.frozen = True
+        return mapping
+    if isinstance(value, Seq) and value.type in ("list", "tuple") and not value.guessed:
+        items = [_frozen(item, depth + 1) for item in value.items]
+        if value.type == "list" or any(a is not b for a, b in zip(items, value.items, strict=True)):
+            return Seq("tuple", items, value.rest and _frozen(value.rest, depth + 1), value.born)
+    return value
 
 
 def _bound_call(call: Call, variables: Value, args: list[Value]) -> Value:

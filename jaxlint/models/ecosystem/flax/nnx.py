@@ -47,6 +47,7 @@ from jaxlint.values import (
     UNKNOWN,
     Array,
     Const,
+    Dict,
     Instance,
     Seq,
     Tracer,
@@ -70,6 +71,31 @@ NODES[GRAPH] = frozenset({"module"})
 
 
 BASES[f"{NNX}.Module"] = managed
+
+
+@model(*under(f"{NNX}.Module", "eval train set_attributes"))
+def _set_attributes(call: Call) -> Value:
+    """Set the attributes that exist, in a module and in all those inside it."""
+    settings = dict(call.kwargs)
+    if call.word != "set_attributes":
+        mode = Const(call.word == "eval")
+        settings = {"deterministic": mode, "use_running_average": mode} | settings
+    elif len(call.args) > 1:
+        # Filters choose among the modules.
+        settings = dict.fromkeys(settings, UNKNOWN)
+    pending, seen = [call.arg(0)], set()
+    while pending:
+        if (value := pending.pop()) in seen:
+            continue
+        seen.add(value)
+        if isinstance(value, (Seq, Dict)):
+            pending += value.members
+        elif isinstance(value, Instance) and is_a(value, f"{NNX}.Module"):
+            pending += value.fields.values()
+            for name, new in settings.items():
+                if name in value.fields or objects.class_attribute(call.frame, value.cls, name):
+                    objects.set_attribute(call.frame, call.node, value, name, new)
+    return NONE
 
 
 @model(f"{NNX}.Optimizer")
@@ -100,7 +126,7 @@ def _call_layer(call: Call) -> Value:
     if "Sequential" in call.name:
         return run_in_order(call, layer.fields.get("layers", UNKNOWN))
     if "Dropout" in call.name:
-        if constant(layer.fields.get("rate")) != 0:
+        if not require_flag(call, layer, "rate", None) and constant(layer.fields.get("rate")) != 0:
             require_flag(call, layer, "deterministic", None)
         return call.arg(1) if isinstance(call.arg(1), Tracer) else UNKNOWN
     if "BatchNorm" in call.name:

@@ -45,7 +45,7 @@ class _Defaults:
 
 def managed(frame: Frame, cls: Class) -> None:
     cls.traits.inherited_pytree = "arrays"
-    cls.traits.managed = True
+    cls.traits.managed = cls.traits.traced_call = True
     cls.traits.hashing = "own"
 
 

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from jaxlint.engine.core import generators
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.state import Context, OutOfBudget, Relevance, Run
+from jaxlint.engine.core.state import Context, OutOfBudget, Run
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.modules import apply_patches, module_at
+from jaxlint.models.python.signatures import underlying
+from jaxlint.models.tracing import assumed_calls, recompilation
+from jaxlint.models.tracing.transform_call import FlaggedCalls
 from jaxlint.project.files.source import Source
-from jaxlint.project.nodes import Def, is_main_guard, last_name, nested_statements
+from jaxlint.project.index.imports import is_test_file
+from jaxlint.project.nodes import Def, first_row, nested_statements
 from jaxlint.values import (
     UNKNOWN,
     Class,
@@ -22,7 +25,8 @@ from jaxlint.values import (
     Descriptor,
     External,
     Function,
-    Native,
+    Instance,
+    Obscured,
     Site,
     Value,
     Wrap,
@@ -30,16 +34,6 @@ from jaxlint.values import (
 
 # The statements that one root may execute.
 BUDGET = 20_000
-# The statements that a module spends on functions that merely call transformed ones.
-CALLERS_BUDGET = 150
-# After so many searches of a text for a name, counting all its words is quicker.
-MAX_SEARCHES = 100
-# How many calls a root follows for their values alone: in a program's entry point, over all of a
-# module's top level, and in a function with parameters.
-DEEP, TOP_LEVEL, SHALLOW = 150, 60, 3
-# How many calls a root follows behind undecided tests inside a trace: at least, and at most.
-CONDITIONAL_CALLS, MAX_CONDITIONAL_CALLS = 6, 60
-_EXPECTED_FAILURES = ("xfail", "expectedFailure")
 
 
 class AbortedRoot(NamedTuple):
@@ -50,6 +44,14 @@ class AbortedRoot(NamedTuple):
     error: Exception | None
 
 
+class Start(NamedTuple):
+    # How many events there were when the root began.
+    events: int
+    name: str
+    # It is code that could be run, as opposed to an assumed call.
+    is_code: bool
+
+
 class Candidate(NamedTuple):
     """A function or method that may serve as a root, with the value that its name is bound to."""
 
@@ -58,10 +60,23 @@ class Candidate(NamedTuple):
     function: Function
     owner: Class | None
 
+    @property
+    def name(self) -> str:
+        return f"{self.owner.node.name}.{self.node.name}" if self.owner else self.node.name
+
+    @property
+    def inherited(self) -> bool:
+        return self.function.owner is not self.owner
+
 
 def key_of_site(site: Site) -> str:
     """Names a definition in the same way in every analysis."""
     return f"{site.path}:{getattr(site.node, 'lineno', 0)}:{getattr(site.node, 'col_offset', 0)}"
+
+
+def key_of_row(function: Function) -> str:
+    """Names a function by its first row, as the index knows it."""
+    return f"{function.site.path}:{first_row(function.node)}"
 
 
 def key_of_wrap(wrap: Wrap) -> str:
@@ -79,41 +94,30 @@ class Roots:
         self.aborted: list[AbortedRoot] = []
         # Whether some root met the recursion limit.
         self.overflowed = False
-        self._searches = 0
-        self._counts: Counter[str] | None = None
-        run.conditional_calls = MAX_CONDITIONAL_CALLS
-        # Where each root's events begin, its dotted name, and whether it is code that can be run.
-        self.starts: list[tuple[int, str, bool]] = []
+        self.starts: list[Start] = []
 
     def top_level(self) -> None:
         module = self.frame.scope.module
         outline = self.run.project.outline(self.source.path)
         module.done.update(outline.statements if outline else ())
-        call_budget = TOP_LEVEL
         for statement in self.source.tree.body:
-            call_budget = DEEP if is_main_guard(statement) else max(call_budget, 0)
-            self.attempt(statement, "", "", call_budget, self.frame.execute, (statement,))
-            call_budget, self.run.settled = self.run.call_budget, self.run.clock
-        self.attempt(self.source.tree, "", "", 0, apply_patches, self.run, module)
+            self.attempt(statement, "", "", partial(self.frame.execute, (statement,)), True)
+            self.run.settled = self.run.clock
+        self.attempt(self.source.tree, "", "", lambda: apply_patches(self.run, module))
 
-    def functions(self) -> None:
-        """Run the functions that may reach a transform, callers before those that they call."""
-        leads = [(lead, c) for c in self._candidates() if (lead := self._relevance(c))]
-        leads.reverse()
-        leads.sort(key=lambda p: (bool(_required(p[1])), self._is_mentioned(p[1].node.name)))
-        left_for_callers = CALLERS_BUDGET
-        for lead, candidate in leads:
-            inherited = candidate.function.owner is not candidate.owner
-            if candidate.node in self.run.entered and not inherited:
-                continue
-            if lead is Relevance.CALLER and left_for_callers <= 0:
-                continue
-            name = ".".join([c.node.name for c in (candidate.owner, candidate) if c])
-            premise = "" if inherited else key_of_site(candidate.function.site)
-            call_budget = SHALLOW if _required(candidate) else DEEP
-            self.attempt(candidate.node, name, premise, call_budget, self._call, candidate)
-            if lead is Relevance.CALLER:
-                left_for_callers -= BUDGET - self.run.steps
+    def functions(self, chosen: Collection[str]) -> None:
+        """Run the tests and the `chosen` functions, callers before those that they call."""
+        candidates = [c for c in self._candidates() if self._is_root(c, chosen)]
+        candidates.reverse()
+        candidates.sort(key=lambda c: (not self._is_test(c), bool(_required(c)), self._is_used(c)))
+        for candidate in candidates:
+            if self._is_test(candidate):
+                self._test(candidate)
+            elif candidate.inherited or candidate.node not in self.run.entered:
+                premise = "" if candidate.inherited else key_of_site(candidate.function.site)
+                self.attempt(
+                    candidate.node, candidate.name, premise, partial(self._call, candidate), True
+                )
 
     def uncalled_wraps(self) -> None:
         """Call each transformed function that nothing has called, on assumed arguments."""
@@ -123,68 +127,102 @@ class Roots:
             batch, run.wraps = run.wraps, []
             seen.update(key_of_wrap(wrap) for wrap, _ in batch if wrap.calls)
             batch.reverse()
-            batch.sort(
-                key=lambda w: w[0].target is not None and self._is_mentioned(w[0].target.name)
-            )
+            batch.sort(key=lambda w: w[0].target is not None and w[0].target.name in self._used)
             for wrap, context in batch:
                 key = key_of_wrap(wrap)
                 if not wrap.calls and (wrap.target or wrap.names) and key not in seen:
                     seen.add(key)
                     name = wrap.target.name if wrap.target else wrap.transform
-                    self.attempt(wrap.site.node, name, key, SHALLOW, self._assume, wrap, context)
+                    self.attempt(wrap.site.node, name, key, partial(self._assume, wrap, context))
+
+    def other_flags(self) -> None:
+        """Call each jitted function again, as if its static flags had their other values."""
+        for wrap, call in list(self.run.notes(FlaggedCalls).values()):
+            name = wrap.target.name if wrap.target else wrap.transform
+            self.attempt(
+                wrap.site.node, name, "", partial(assumed_calls.with_open_flags, wrap, call)
+            )
 
     def attempt(
         self,
         node: ast.AST,
         name: str,
         premise: str,
-        call_budget: int,
-        action: Callable[..., object],
-        *args: object,
+        action: Callable[[], object],
+        is_code: bool = False,
     ) -> None:
         """Run one root, so that whatever goes wrong in it costs that root alone."""
         run = self.run
-        run.context, run.steps, run.premise, run.call_budget = (
-            Context(),
-            BUDGET,
-            premise,
-            call_budget,
-        )
-        # Those that a root leaves unspent go to the next.
-        run.conditional_calls = min(
-            max(run.conditional_calls, 0) + CONDITIONAL_CALLS, MAX_CONDITIONAL_CALLS
-        )
+        run.context, run.steps, run.premise = Context(), BUDGET, premise
+        run.ceiling = Confidence.OBSERVED
         run.memo.clear()
         run.thrown = None
-        self.starts.append((len(run.events), name, action in (self._call, self.frame.execute)))
-        known = len(run.wraps)
+        self.starts.append(Start(len(run.events), name, is_code))
         label = name or getattr(node, "name", "<module>")
         try:
-            action(*args)
+            action()
         except (OutOfBudget, RecursionError) as error:
             self.overflowed |= isinstance(error, RecursionError)
             self.aborted.append(AbortedRoot(self.frame.site(node), label, None))
         except Exception as error:
             self.aborted.append(AbortedRoot(self.frame.site(node), label, error))
-        if name.rpartition(".")[2].startswith("test"):
-            # What a test builds and is not seen to call may be broken on purpose.
-            del run.wraps[known:]
 
-    def _is_mentioned(self, name: str) -> bool:
-        """Whether a name occurs in the module beyond its definition."""
-        text = self.source.text
-        self._searches += 1
-        if self._searches == MAX_SEARCHES:
-            self._counts = Counter(re.findall(r"\w+", text))
-        if self._counts is not None:
-            return self._counts[name] > 1
-        return text.find(name, text.find(name) + 1) >= 0
+    def _is_root(self, candidate: Candidate, chosen: Collection[str]) -> bool:
+        if self._is_test(candidate):
+            return True
+        value = candidate.value
+        while isinstance(value, (Descriptor, Obscured)):
+            value = value.function
+        if candidate.inherited:
+            # An inherited jitted method may meet this class's overrides.
+            return isinstance(value, Wrap)
+        # A transformed function is called on assumed arguments, and a fixture by its tests.
+        if isinstance(value, Instance) and isinstance(value.cls, External):
+            return False
+        if isinstance(value, External) or (isinstance(value, Wrap) and value.target is not None):
+            return False
+        return candidate.name in chosen
+
+    def _is_test(self, candidate: Candidate) -> bool:
+        return candidate.node.name.startswith("test") and is_test_file(self.source.path)
+
+    def _test(self, candidate: Candidate) -> None:
+        from jaxlint.models.testing import cases
+
+        function = underlying(candidate.value)[0]
+        own = isinstance(function, Function) and function.node is candidate.node
+        test = cases.Test(
+            candidate.value,
+            function if own and isinstance(function, Function) else candidate.function,
+            candidate.owner,
+        )
+        wraps, found = len(self.run.wraps), list[cases.Case]()
+        where = candidate.owner.node if candidate.inherited and candidate.owner else candidate.node
+        self.attempt(
+            where, candidate.name, "", lambda: found.extend(cases.cases_of(self.frame, test))
+        )
+        for case in found:
+            recompilation.forget_builds(self.run)
+            self.attempt(
+                where, candidate.name, "", partial(cases.call_test, self.frame, test, case), True
+            )
+        # What a test builds and is not seen to call may be broken on purpose.
+        del self.run.wraps[wraps:]
+
+    @cached_property
+    def _used(self) -> set[str]:
+        """The names that the module's own code refers to."""
+        definitions = self.run.index.graph.summary(self.source.path).definitions.values()
+        return {name.rpartition(".")[2] for one in definitions for name in one.references}
+
+    def _is_used(self, candidate: Candidate) -> bool:
+        return candidate.node.name in self._used
 
     def _assume(self, wrap: Wrap, context: Context) -> None:
         doubt = min(context.doubt, Confidence.ASSUMED) if context.trace else Confidence.ASSUMED
         self.run.context = context._replace(doubt=doubt)
         scope = module_at(self.run, wrap.site.path).scope
-        self.run.library.assume_call(Frame(self.run, scope), wrap)
+        assumed_calls.assume_call(Frame(self.run, scope), wrap)
 
     def _call(self, candidate: Candidate) -> None:
         run, node, callee = self.run, candidate.node, candidate.value
@@ -193,37 +231,20 @@ class Roots:
         positional = [*node.args.posonlyargs, *node.args.args]
         if candidate.owner is not None:
             instance = run.library.synthetic_instance(run, candidate.owner)
-            callee = objects.method(frame, node, instance, node.name) or UNKNOWN
+            callee = objects.own_method(frame, node, instance, node.name)
             if isinstance(candidate.value, Descriptor) and "property" in candidate.value.kind:
                 return
             positional = positional[_takes_receiver(candidate) :]
-        args = [run.library.annotated(run, scope, p.annotation) for p in positional]
+        args = [assumed_calls.stand_in(run, candidate.function, p) for p in positional]
         kwargs = {
-            p.arg: run.library.annotated(run, scope, p.annotation) for p in node.args.kwonlyargs
+            p.arg: assumed_calls.stand_in(run, candidate.function, p) for p in node.args.kwonlyargs
         }
         rest, more = (UNKNOWN if star else None for star in (node.args.vararg, node.args.kwarg))
         if not _required(candidate):
-            # It can be called as it stands, as `main` is.
+            # It can be called as it stands.
             args, kwargs, rest, more = [], {}, None, None
-        if any(last_name(getattr(d, "func", d)) in _EXPECTED_FAILURES for d in node.decorator_list):
-            run.context = run.context._replace(catching=frozenset({"Exception"}))
+        callee = callee.function if isinstance(callee, Obscured) else callee
         generators.advance(run, calls.call(callee, Call(frame, node, args, kwargs, rest, more)))
-
-    def _relevance(self, candidate: Candidate) -> Relevance:
-        value = candidate.value
-        while isinstance(value, (Descriptor, Native)) and hasattr(value, "function"):
-            value = value.function
-        if candidate.function.owner is not candidate.owner:
-            # An inherited jitted method may meet this class's overrides.
-            return Relevance.DIRECT if isinstance(value, Wrap) else Relevance.NONE
-        if isinstance(value, External) or (isinstance(value, Wrap) and value.target is not None):
-            return Relevance.NONE
-        if not isinstance(value, Function):
-            return Relevance.DIRECT
-        if not _required(candidate) and not candidate.node.args.defaults:
-            return Relevance.DIRECT
-        # A decorator of the project's own may apply a transform when it is called.
-        return max(self.run.relevance(value), self.run.relevance(candidate.function))
 
     def _candidates(self) -> Iterator[Candidate]:
         scope = self.frame.scope
@@ -248,11 +269,12 @@ def _methods(cls: Class) -> Iterator[Candidate]:
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[Def | ast.ClassDef]:
-    for node in body:
-        if isinstance(node, (Def, ast.ClassDef)):
+    pending = body[::-1]
+    while pending:
+        if isinstance(node := pending.pop(), (Def, ast.ClassDef)):
             yield node
         elif isinstance(node, (ast.If, ast.Try, ast.With)):
-            yield from _definitions(nested_statements(node))
+            pending += reversed(nested_statements(node))
 
 
 def _takes_receiver(candidate: Candidate) -> bool:

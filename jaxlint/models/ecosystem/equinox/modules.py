@@ -1,4 +1,4 @@
-"""Equinox: modules, filtered transforms, partitioning and the stock layers."""
+"""Equinox's modules, filtered transforms, partitioning and the stock layers."""
 
 from __future__ import annotations
 
@@ -89,6 +89,7 @@ def _subclass(frame: Frame, cls: Class) -> None:
         cls.attributes["__init__"] = _converting(initialiser)
     cls.traits.inherited_pytree = "fields"
     cls.traits.hashing = "fields"
+    cls.traits.traced_call = True
     cls.traits.after_init = "__check_init__"
 
 

@@ -1,16 +1,14 @@
-"""Diffrax, JAXopt and Optimistix, which trace the function that they are given."""
+"""JAXopt's solvers trace their objective."""
 
 from __future__ import annotations
 
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import constant, is_none
 from jaxlint.models.registry import MODULES, made, model, under
-from jaxlint.models.tracing.transform_call import call_wrap, make_wrap, trace_body
+from jaxlint.models.tracing.transform_call import call_wrap, make_wrap
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, Role, Transform, by_position
-from jaxlint.values import NONE, STAGED, UNKNOWN, Array, Instance, Seq, Value, Wrap
+from jaxlint.values import NONE, STAGED, UNKNOWN, Instance, Value, Wrap
 
-_TERMS = under("diffrax", "ODETerm ControlTerm")
-_OPTIMISTIX = under("optimistix", "minimise root_find least_squares fixed_point")
 _JAXOPT = under(
     "jaxopt",
     "GradientDescent BFGS LBFGS LBFGSB NonlinearCG OptaxSolver PolyakSGD ArmijoSGD GaussNewton"
@@ -22,49 +20,10 @@ _JAXOPT = under(
 _CONSTRAINED = ("LBFGSB", "ProximalGradient", "ProjectedGradient", "ScipyBoundedMinimize")
 _SETTINGS = frozenset({"bounds", "hyperparams_prox", "hyperparams_proj"})
 
-MODULES.update(("diffrax", "jaxopt", "optimistix"))
-TRANSFORMS.update(
-    dict.fromkeys(_TERMS, Transform(STAGED, by_position(Role.TRACE, Role.TRACE, then=Role.ARRAYS)))
-)
-TRANSFORMS.update(
-    dict.fromkeys(_OPTIMISTIX, Transform(STAGED, by_position(Role.TRACE, then=Role.ARRAYS)))
-)
+MODULES.add("jaxopt")
 TRANSFORMS.update(
     dict.fromkeys(_JAXOPT, Transform(STAGED, by_position(Role.TRACE, then=Role.ARRAYS), eager=True))
 )
-
-
-@model(*_TERMS)
-def _term(call: Call) -> Value:
-    field = make_wrap(call, call.name, call.arg(0, "vector_field"), {})
-    return made(call, "diffrax.Term", fields=Seq("tuple", [field]))
-
-
-@model("diffrax.MultiTerm")
-def _multi_term(call: Call) -> Value:
-    return made(
-        call, "diffrax.Term", fields=Seq("tuple", [f for term in call.args for f in _fields(term)])
-    )
-
-
-def _fields(term: Value) -> list[Value]:
-    fields = term.fields.get("fields") if isinstance(term, Instance) else None
-    return fields.items if isinstance(fields, Seq) else []
-
-
-@model("diffrax.diffeqsolve")
-def _solve(call: Call) -> Value:
-    state, args = call.arg(5, "y0"), call.get(6, "args") or NONE
-    for field in _fields(call.arg(0, "terms")):
-        if isinstance(field, Wrap):
-            call_wrap(field, call.plain(Array(False, "float", ()), state, args))
-    return UNKNOWN
-
-
-@model(*_OPTIMISTIX)
-def _optimise(call: Call) -> Value:
-    trace_body(call, call.arg(0, "fn"), call.arg(2, "y0"), call.get(3, "args") or NONE)
-    return UNKNOWN
 
 
 @model(*_JAXOPT)

@@ -1,0 +1,7 @@
+class Config:
+    checks = True
+
+    def disable_checks(self):
+        self.checks = False
+
+CONFIG = Config()

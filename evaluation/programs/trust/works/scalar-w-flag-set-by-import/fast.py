@@ -1,0 +1,3 @@
+from config import CONFIG
+
+CONFIG.disable_checks()

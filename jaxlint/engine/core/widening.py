@@ -1,0 +1,298 @@
+"""Stops following a long call that brings nothing new.
+
+Each test of a project builds its own objects and takes them down the same deep paths. A call is
+described by its *features*: the sort of each argument, and of each field and captured variable
+within them. A function that has cost much is run again only for a feature that it has not met, so
+the number of its runs grows with the features, and not with their combinations.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.state import Run
+from jaxlint.values import (
+    UNKNOWN,
+    Array,
+    Class,
+    Confidence,
+    Const,
+    Descriptor,
+    Dict,
+    External,
+    Function,
+    Generator,
+    Host,
+    Instance,
+    Module,
+    Mutable,
+    Native,
+    Obscured,
+    Origin,
+    Partial,
+    Probable,
+    Scope,
+    Seq,
+    Shape,
+    Tracer,
+    Union,
+    Unknown,
+    Value,
+    Wrap,
+)
+
+# A call of fewer statements is sooner run than described.
+LONG_CALL = 20
+# Until a function has cost this many statements in one module's analysis, every call is followed.
+FREE_STEPS = 100
+# No more values than this are described or copied.
+_MAX_PARTS = 1_000
+
+
+class _Run(NamedTuple):
+    """One call that was followed."""
+
+    features: frozenset[object]
+    result: Value
+    # When it began: what is younger was made by it.
+    start: int
+    # It wrote to nothing older.
+    is_pure: bool
+
+
+class _History:
+    """The calls of one function under one kind of trace."""
+
+    def __init__(self) -> None:
+        self.runs: list[_Run] = []
+        # How sure was the surest call that had each feature.
+        self.met: dict[object, int] = {}
+
+
+class _Histories(dict[object, _History]):
+    def __init__(self) -> None:
+        self.longest: dict[ast.AST, int] = {}
+        self.spent: dict[ast.AST, int] = {}
+
+
+class _CannotCopy(Exception):
+    pass
+
+
+def start_afresh(run: Run) -> None:
+    run.notes(_Histories).clear()
+    run.notes(_Histories).longest.clear()
+    run.notes(_Histories).spent.clear()
+
+
+def widened(site: Call, function: Function, compute: Callable[[], Value]) -> Value:
+    run, node = site.frame.run, function.node
+    histories, steps = run.notes(_Histories), run.steps
+    is_long = histories.longest.get(node, 0) >= LONG_CALL
+    if not is_long or run.muted or (run.facts and run.facts.is_exhaustive):
+        result = compute()
+    else:
+        result = _widened(site, function, compute, histories)
+    histories.longest[node] = max(histories.longest.get(node, 0), steps - run.steps)
+    histories.spent[node] = histories.spent.get(node, 0) + steps - run.steps
+    return result
+
+
+def _widened(
+    site: Call, function: Function, compute: Callable[[], Value], histories: _Histories
+) -> Value:
+    run, context = site.frame.run, site.frame.run.context
+    described = _Description(run, function, site)
+    features = described.features
+    kind = context.trace and context.trace.kind
+    key = (function.node, kind, context.staging, context.jit_disabled, context.catching)
+    history = histories.get(key) or histories.setdefault(key, _History())
+    sureness = min(context.doubt, run.ceiling, Confidence.ASSUMED)
+    if history.runs and histories.spent[function.node] >= FREE_STEPS:
+        met = history.met
+        if all(met.get(feature, -1) >= sureness for feature in features):
+            nearest = min(history.runs, key=lambda one: len(one.features ^ features))
+            copy = _Copy(run, nearest.start, described)
+            result = copy(nearest.result)
+            if run.facts is not None:
+                run.facts.has_gaps = True
+            if not nearest.is_pure or (copy.has_settings and nearest.features != features):
+                run.lower_ceiling()
+            return result
+    oldest, start, traces = run.oldest_write, run.tick(), run.traces
+    events, run.oldest_write = len(run.events), start
+    try:
+        result = compute()
+    finally:
+        is_pure = run.oldest_write >= start
+        run.oldest_write = min(oldest, run.oldest_write)
+    # A finding that rests on this root's premise may be dropped, so other roots must make it too.
+    is_provisional = run.premise and any(event.raises for event in run.events[events:])
+    if (context.trace or run.traces != traces) and not (is_provisional or run.thrown):
+        try:
+            kept = _Copy(run, start, None)(result)
+        except _CannotCopy:
+            return result
+        history.runs.append(_Run(features, kept, start, is_pure))
+        for feature in features:
+            history.met[feature] = max(history.met.get(feature, -1), sureness)
+    return result
+
+
+class _Description:
+    """A call's features, each the pair of a place and the sort of value that is there."""
+
+    def __init__(self, run: Run, function: Function, site: Call) -> None:
+        self.sources: set[Origin] = set()
+        self.closures: dict[ast.AST, Function] = {}
+        features: set[object] = {(len(site.args), site.open, *site.kwargs)}
+        pending: list[tuple[object, Any]] = [(None, function), *enumerate(site.args)]
+        pending += site.kwargs.items()
+        seen: set[Value] = set()
+        for place, value in pending:
+            kind = type(value)
+            sort: object = kind
+            inside: Iterable[tuple[object, Value | None]] = ()
+            if kind is Const:
+                sort = _sort_of_constant(value.value)
+            elif kind is Tracer:
+                self.sources |= value.sources
+                guarded = not run.context.guards.isdisjoint(value.sources)
+                looks = value.dtype == "bool", value.shape and len(value.shape), value.opaque
+                sort = value.kinds, value.confidence, guarded, value.trace.finished, looks
+            elif kind is Instance:
+                sort, inside = value.cls, value.fields.items()
+            elif kind is Function:
+                sort = value.node
+                if value.scope.parent is not None:
+                    self.closures[value.node] = value
+                    inside = [(name, _free(value.scope, name)) for name in _names_in(value.node)]
+            elif kind is Seq or kind is Union:
+                members = value.members if kind is Seq else value.options
+                sort = place, getattr(value, "type", ""), min(len(members), 3)
+                inside = enumerate(members[:16])
+            elif kind is Dict:
+                sort, inside = (place, Dict), [*value.entries.items(), (None, value.rest)]
+            elif kind is Array:
+                sort = value.numpy, value.dtype == "bool", value.shape and len(value.shape)
+            elif kind is Partial:
+                sort = place, Partial
+                inside = [(None, value.function), *enumerate(value.args), *value.kwargs.items()]
+            elif kind is Wrap:
+                sort, inside = value.site, [(None, value.inner)]
+            elif kind is Probable:
+                sort, inside = (place, value.like), [(None, value.tracer)]
+            elif kind is Descriptor or kind is Obscured:
+                sort, inside = (place, kind), [(None, value.function)]
+            elif kind is Class or kind is External or kind is Module:
+                sort = value
+            elif kind is Host:
+                sort = value.type, value.measured
+            features.add((place, sort))
+            if inside and value not in seen and len(pending) < _MAX_PARTS:
+                seen.add(value)
+                pending += [((sort, name), part) for name, part in inside if part is not None]
+        self.features = frozenset(features)
+
+
+class _Copy:
+    """Copies a result without its numbers and lengths: for a `call`, or else to be kept."""
+
+    def __init__(self, run: Run, start: int, call: _Description | None) -> None:
+        self._run, self._start, self._call = run, start, call
+        self._copies: dict[Value, Value] = {}
+        # Whether it holds anything that a later test could be decided by.
+        self.has_settings = False
+
+    def __call__(self, value: Value) -> Value:
+        if value not in self._copies:
+            self._copies[value] = self._copy(value) if len(self._copies) < _MAX_PARTS else UNKNOWN
+        return self._copies[value]
+
+    def _copy(self, value: Value) -> Value:
+        run = self._run
+        if isinstance(value, Tracer):
+            return self._tracer(value)
+        if isinstance(value, Array):
+            return Array(value.numpy, value.dtype, _rank_alone(value.shape), value.guessed)
+        if isinstance(value, Const):
+            self.has_settings |= value.value is not None
+            kind = type(value.value)
+            return Host(kind.__name__) if kind in (int, float) else value
+        if isinstance(value, Probable):
+            tracer = value.tracer and self._tracer(value.tracer)
+            return Probable(self._sources(), tracer if type(tracer) is Tracer else None, value.like)
+        if isinstance(value, Unknown):
+            return Unknown(self._sources()) if value.about else value
+        if isinstance(value, Union):
+            return Union(tuple(map(self, value.options)))
+        if isinstance(value, (Generator, Native, Wrap)):
+            raise _CannotCopy
+        if isinstance(value, Mutable) and value.born <= run.settled and value.born < self._start:
+            return value
+        if isinstance(value, Partial):
+            kwargs = {name: self(given) for name, given in value.kwargs.items()}
+            return Partial(self(value.function), [*map(self, value.args)], kwargs, value.kind)
+        if isinstance(value, Function) and value.scope.parent is not None:
+            if value.born >= self._start:
+                raise _CannotCopy
+            return self._call.closures.get(value.node, UNKNOWN) if self._call else value
+        return self._container(value)
+
+    def _container(self, value: Value) -> Value:
+        born = self._run.clock
+        if isinstance(value, Instance):
+            twin = self._copies[value] = Instance(value.cls, {}, born)
+            twin.fallback = value.fallback
+            twin.fields = {name: self(field) for name, field in value.fields.items()}
+            return twin
+        if isinstance(value, Seq):
+            items = self._copies[value] = Seq(value.type, [], None, born)
+            items.items, items.guessed = [*map(self, value.items)], value.guessed
+            items.rest = value.rest and self(value.rest)
+            return items
+        if isinstance(value, Dict):
+            entries = self._copies[value] = Dict({}, None, born)
+            entries.entries = {key: self(entry) for key, entry in value.entries.items()}
+            entries.rest = value.rest and self(value.rest)
+            return entries
+        return value
+
+    def _tracer(self, tracer: Tracer) -> Value:
+        trace = self._run.context.trace
+        if trace is None or (self._call is None and tracer.trace.finished):
+            return UNKNOWN
+        twin = tracer.like(tracer.dtype, _rank_alone(tracer.shape), tracer.opaque)
+        if self._call is not None:
+            twin.trace, twin.sources = trace, self._sources() if tracer.sources else tracer.sources
+        return twin
+
+    def _sources(self) -> frozenset[Origin]:
+        return frozenset(self._call.sources if self._call else ())
+
+
+def _rank_alone(shape: Shape) -> Shape:
+    return shape and (None,) * len(shape)
+
+
+def _sort_of_constant(value: object) -> object:
+    if type(value) is int:
+        return int, max(-1, min(value, 2))
+    return (float, value == 0) if type(value) is float else value
+
+
+def _free(scope: Scope | None, name: str) -> Value | None:
+    while scope is not None and scope.parent is not None:
+        if name in scope.vars:
+            return scope.vars[name]
+        scope = scope.parent
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _names_in(node: ast.AST) -> tuple[str, ...]:
+    return tuple({one.id: None for one in ast.walk(node) if isinstance(one, ast.Name)})

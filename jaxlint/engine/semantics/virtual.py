@@ -1,0 +1,151 @@
+"""Calls whose receiver's class is not known for sure.
+
+Each method that such a call may reach is noted, to be analysed by itself, once for the project.
+What is found that way rests on the class hierarchy or on a name, and so is a warning.
+"""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.lattice import as_traced, first_tracer, join_all, probable_result
+from jaxlint.engine.core.state import Dispatch, Run
+from jaxlint.engine.semantics import calls, objects
+from jaxlint.engine.semantics.modules import module_at, module_attribute
+from jaxlint.events import MayReach
+from jaxlint.project.index.imports import Symbol, is_test_file
+from jaxlint.values import (
+    STAGED,
+    UNKNOWN,
+    Class,
+    Confidence,
+    Const,
+    Descriptor,
+    Function,
+    Native,
+    Partial,
+    Probable,
+    Tracer,
+    Unknown,
+    Value,
+)
+
+# Whatever has one of these is as likely a container, a string or an array as one of the project's.
+_COMMON = frozenset(name for kind in (dict, list, set, str) for name in dir(kind))
+
+
+class Overridable(Native):
+    """A method of a synthetic instance, which a subclass may have replaced."""
+
+    __slots__ = ("function", "name", "overrides")
+
+    def __init__(self, function: Value, name: str, overrides: list[Symbol]) -> None:
+        super().__init__(self._call)
+        self.function, self.name, self.overrides = function, name, overrides
+
+    def _call(self, call: Call) -> Value:
+        run = call.frame.run
+        abstract = self.function is UNKNOWN or is_abstract(self.function)
+        if abstract and len(self.overrides) == 1:
+            cls = class_at(run, self.overrides[0])
+            return _perhaps(call, cls, self.name) if cls else calls.unfollowed(call)
+        _note(call, self.overrides, self.name)
+        return (
+            probable_result([UNKNOWN, *call.values])
+            if abstract
+            else calls.call(self.function, call)
+        )
+
+
+def overridable(frame: Frame, cls: Class, name: str, bound: Value) -> Value:
+    """A method of an object that stands for any instance of a class."""
+    if name == "__init__" or not (bound is UNKNOWN or isinstance(bound, Partial)):
+        return bound
+    overrides = _visible(frame.run, frame.run.index.hierarchy.overrides(symbol_of(cls), name))
+    return Overridable(bound, name, overrides) if overrides else bound
+
+
+def call_unknown_method(call: Call, receiver: Value, name: str) -> Value:
+    run = call.frame.run
+    like = receiver.like if isinstance(receiver, Probable) else None
+    if like is not None and objects.class_attribute(call.frame, like, name):
+        return _perhaps(call, like, name)
+    is_open = isinstance(receiver, Unknown) or (isinstance(receiver, Tracer) and receiver.opaque)
+    if is_open and run.context.trace is not None and name not in _COMMON:
+        candidates = _visible(run, run.index.hierarchy.defining(name))
+        _note(call, [cls for cls in candidates if run.library.is_jax_code(run, cls, name)], name)
+    return calls.unfollowed(call, receiver)
+
+
+def subclasses(run: Run, cls: Class) -> Value:
+    """Any of the classes that derive directly from one."""
+    for symbol in _visible(run, run.index.hierarchy.descendants(symbol_of(cls))):
+        class_at(run, symbol)
+    return join_all(child for child in cls.traits.subclasses if cls in child.bases)
+
+
+def symbol_of(cls: Class) -> Symbol:
+    nested = cls.scope.parent is not None
+    return Symbol(cls.scope.module.path, "" if nested else cls.node.name)
+
+
+def class_at(run: Run, symbol: Symbol) -> Class | None:
+    found = module_attribute(run, module_at(run, symbol.path), symbol.name)
+    return found if isinstance(found, Class) else None
+
+
+def is_abstract(value: Value) -> bool:
+    """Whether a method only stands in for its overrides."""
+    while isinstance(value, (Descriptor, Partial)):
+        value = value.function
+    if isinstance(value, Function) and "__wrapped__" in value.attributes:
+        return is_abstract(value.attributes["__wrapped__"])
+    if not isinstance(value, Function) or isinstance(value.node, ast.Lambda):
+        return False
+    return all(
+        isinstance(statement, (ast.Pass, ast.Raise))
+        or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        for statement in value.node.body
+    )
+
+
+def _visible(run: Run, classes: list[Symbol]) -> list[Symbol]:
+    """A test's own classes are for that test."""
+    return [cls for cls in classes if cls.path == run.path or not is_test_file(cls.path)]
+
+
+def _perhaps(call: Call, cls: Class, name: str) -> Value:
+    """Call a method as if the receiver were of a class."""
+    run = call.frame.run
+    method = objects.get(call.frame, call.node, run.library.synthetic_instance(run, cls), name)
+    return calls.on_a_guess(method, call)
+
+
+def _note(call: Call, classes: list[Symbol], name: str) -> None:
+    run, context = call.frame.run, call.frame.run.context
+    if not classes or context.trace is None or run.muted or context.doubt is Confidence.GUARDED:
+        return
+    given: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.kwargs.items()]
+    tracers = [first_tracer(as_traced(value)) for _, value in given]
+    tracer = next((t for t in tracers if t and context.guards.isdisjoint(t.sources)), None)
+    if tracer is None or context.catching & {"Exception", "TypeError"}:
+        return
+    kinds = STAGED if context.staging else tracer.kinds
+    arguments = tuple((key, _sort(value)) for key, value in given)
+    for cls in classes:
+        dispatch = Dispatch(cls, name, kinds, arguments)
+        if dispatch not in run.dispatches:
+            event = run.dispatches[dispatch] = MayReach(tracer)
+            event.site, event.stack = call.frame.site(call.node), tuple(run.stack)
+            event.trace = context.trace
+
+
+def _sort(value: Value) -> str | bool | None:
+    if isinstance(value, Tracer):
+        return "tree" if value.opaque else "array"
+    if isinstance(as_traced(value), Tracer):
+        return "tree"
+    if isinstance(value, Const) and (value.value is None or isinstance(value.value, bool)):
+        return value.value
+    return "unknown"

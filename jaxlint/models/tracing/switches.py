@@ -1,0 +1,64 @@
+"""Recognises a test that chooses between code for JAX and the same thing done on the host.
+
+`lax.scan` in one arm and a `for` loop in the other is such a switch, and so is `jnp.exp` against
+`np.exp`. Those who trace the code set it accordingly, so the host's arm holds no fault.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from jaxlint.engine.core.frame import Frame
+from jaxlint.models import registry
+from jaxlint.models.tracing.transform_spec import TRANSFORMS
+from jaxlint.project.index.summary import dotted
+from jaxlint.values import External
+
+
+class _Verdicts(dict[ast.AST, bool | None]):
+    pass
+
+
+def eager_arm(frame: Frame, node: ast.If | ast.IfExp) -> bool | None:
+    verdicts = frame.run.notes(_Verdicts)
+    if node not in verdicts:
+        verdicts[node] = None
+        first, second = _arms(frame, node)
+        if second:
+            names = _outside_names(frame, first), _outside_names(frame, second)
+            if _is_eager(names[0], names[1]):
+                verdicts[node] = True
+            elif _is_eager(names[1], names[0]):
+                verdicts[node] = False
+    return verdicts[node]
+
+
+def _arms(frame: Frame, node: ast.If | ast.IfExp) -> tuple[list[ast.AST], list[ast.AST]]:
+    if isinstance(node, ast.IfExp):
+        return [node.body], [node.orelse]
+    around = frame.function and frame.function.node.body
+    if node.orelse or not isinstance(node.body[-1], ast.Return) or not isinstance(around, list):
+        return [*node.body], [*node.orelse]
+    return [*node.body], [*around[around.index(node) + 1 :]] if node in around else []
+
+
+def _outside_names(frame: Frame, arm: Iterable[ast.AST]) -> set[str]:
+    graph, path = frame.run.index.graph, frame.scope.module.path
+    written = {
+        dotted(inner)
+        for node in arm
+        for inner in ast.walk(node)
+        if isinstance(inner, (ast.Name, ast.Attribute))
+    }
+    found = (graph.resolve(path, name) for name in written if name)
+    values = (registry.resolve(one[0].name) for one in found if one and not one[0].path)
+    return {value.name for value in values if isinstance(value, External)}
+
+
+def _is_eager(own: set[str], other: set[str]) -> bool:
+    if any(name in TRANSFORMS for name in other):
+        return not any(name in TRANSFORMS for name in own)
+    twins = {f"jax.{name}" for name in own if name.startswith(("numpy.", "scipy."))}
+    uses_jax = any(map(registry.is_of_jax, own))
+    return not uses_jax and not twins.isdisjoint(other)

@@ -1,0 +1,171 @@
+"""What other modules of the same program do to the names and classes that a module uses.
+
+The engine evaluates an imported module one name at a time, so it never meets a statement that
+exists for its side effect: one that patches a name, registers a pytree or changes a setting.
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from jaxlint.project.index.imports import ImportGraph, reachable
+from jaxlint.project.index.registrations import Statement
+from jaxlint.project.nodes import Def, Definition, is_main_guard, last_name
+
+_REGISTERS = r"register_(pytree|dataclass|static)"
+_CONFIGURES = r"var_defaults|hijax|jax_disable_jit"
+_PATCHED_LIBRARIES = ("jax", "jaxlib", "numpy", "scipy", "math")
+
+
+class Patch(NamedTuple):
+    # The path of one of the project's modules, or the dotted name of another.
+    module: str
+    # A global name, perhaps with the attribute or the key that is assigned after a dot.
+    name: str
+
+
+class Effects(NamedTuple):
+    patches: tuple[Patch, ...] = ()
+    # Top-level statements that register pytrees, and those that change a library's settings.
+    registrations: tuple[Statement, ...] = ()
+    settings: tuple[Statement, ...] = ()
+    # The names that a function hands to a registration, whenever it runs.
+    registered_later: tuple[str, ...] = ()
+    # Every import of the module, if none of them is unconditional.
+    conditional_imports: tuple[Statement, ...] = ()
+
+
+class ImportEffects:
+    def __init__(self, graph: ImportGraph) -> None:
+        self._graph, self._project = graph, graph.project
+        self._scans: dict[str, Effects] = {}
+        self._mentions: dict[str, set[str]] = {}
+
+    def on(self, path: str, reads: Iterable[str], codes: set[str]) -> Effects:
+        """The effects that may bear on an analysis that read these files and found these faults."""
+        graph = self._graph
+        below = [file for file in graph.files if path in graph.runs_first(file)]
+        users = reachable([path, *below], graph.importers)
+        program = reachable(users, lambda file: [*graph.imports(file), *graph.runs_first(file)])
+        others = sorted(program - {path})
+        scans = [self._scan(other) for other in others]
+        read = set(reads)
+        patches = {patch for scan in scans for patch in scan.patches}
+        patches = {p for p in patches if p.module in read or not os.path.isabs(p.module)}
+        patches.update(p for p in self._scan(path).patches if not os.path.isabs(p.module))
+        for module in read & program:
+            for function, name in graph.summary(module).rebinders:
+                word = function.partition(".")[0]
+                if any(word in self._mentioned(other) for other in others if other != module):
+                    patches.add(Patch(module, name))
+        trees = [] if codes.isdisjoint(("JAX403", "JAX406")) else [*others, path]
+        found = [self._registrations(other) for other in trees]
+        return Effects(
+            tuple(sorted(patches)),
+            tuple(s for scan in found for s in scan.registrations if s[0] != path),
+            tuple(statement for scan in scans for statement in scan.settings),
+            tuple(sorted({name for scan in found for name in scan.registered_later})),
+            self._conditional_imports(path) if "JAX701" in codes else (),
+        )
+
+    def _mentioned(self, path: str) -> set[str]:
+        """Every part of every dotted name that a file uses or imports."""
+        if path not in self._mentions:
+            summary = self._graph.summary(path)
+            names = {name for one in summary.definitions.values() for name in one.references}
+            self._mentions[path] = set(".".join([*names, *summary.aliases.values()]).split("."))
+        return self._mentions[path]
+
+    def _names_a_registrar(self, path: str) -> bool:
+        return any(re.match(_REGISTERS, word) for word in self._mentioned(path))
+
+    def _scan(self, path: str) -> Effects:
+        if path not in self._scans:
+            settings = []
+            called = {name for _, names in self._graph.summary(path).actions for name in names}
+            may_configure = any(
+                name.endswith(("update", "var_defaults", "hijax")) for name in called
+            )
+            source = self._project.try_source(path) if may_configure else None
+            for node in source.tree.body if source else ():
+                if isinstance(node, ast.Expr) and re.search(_CONFIGURES, ast.unparse(node)):
+                    settings.append((path, node.lineno))
+            self._scans[path] = Effects(tuple(self._patches(path)), settings=tuple(settings))
+        return self._scans[path]
+
+    def _patches(self, path: str) -> Iterator[Patch]:
+        meanings = self._graph.summary(path).aliases
+        for first, *rest in self._graph.summary(path).stores:
+            relative = meanings[first].lstrip(".")
+            level, parts = len(meanings[first]) - len(relative), [*relative.split("."), *rest]
+            if parts[:2] == ["sys", "modules"] and len(parts) == 3:
+                parts = parts[2].split(".")
+            if not level and parts[0] in _PATCHED_LIBRARIES:
+                yield Patch(".".join(parts[:-1]), parts[-1])
+                continue
+            for cut in reversed(range(bool(not level), len(parts))):
+                found = self._project.find(os.path.dirname(path), ".".join(parts[:cut]), level)
+                if found is not None:
+                    yield Patch(found, ".".join(parts[cut : cut + 2]))
+                    break
+
+    def _registrations(self, path: str) -> Effects:
+        near = list(filter(self._names_a_registrar, (path, *self._graph.imports(path))))
+        source = self._project.try_source(path) if near else None
+        if source is None:
+            return Effects()
+        helpers, tree = set[str](), source.tree
+        for module in near:
+            outline = self._project.outline(module)
+            for definition in outline.definitions if outline else ():
+                if isinstance(definition, Def) and _registers(definition, set()):
+                    helpers.add(definition.name)
+        statements, later = [], set[str]()
+        for node in tree.body:
+            if not _registers(node, helpers):
+                continue
+            if not isinstance(node, Definition) and not is_main_guard(node):
+                statements.append((path, node.lineno))
+                continue
+            for inner in ast.walk(node):
+                if isinstance(inner, ast.Call) and _is_registrar(inner.func, helpers):
+                    later.update(map(last_name, inner.args[:1]))
+                elif isinstance(inner, ast.For) and _registers(inner, helpers):
+                    later.update(map(last_name, ast.walk(inner.iter)))
+        return Effects(registrations=tuple(statements), registered_later=tuple(later))
+
+    def _conditional_imports(self, path: str) -> tuple[Statement, ...]:
+        found: list[Statement] = []
+        for importer in self._graph.importers(path):
+            source = self._project.try_source(importer)
+            if source is None or path not in self._graph.imports(importer):
+                return ()
+            folder = os.path.dirname(importer)
+            for node in ast.walk(source.tree):
+                if isinstance(node, (ast.Import, ast.ImportFrom)) and any(
+                    self._project.find(folder, name, getattr(node, "level", 0)) == path
+                    for name in _modules_named(node)
+                ):
+                    if not node.col_offset:
+                        return ()
+                    found.append((importer, node.lineno))
+        return tuple(found)
+
+
+def _is_registrar(node: ast.AST, helpers: set[str]) -> bool:
+    return (name := last_name(node)) in helpers or re.match(_REGISTERS, name) is not None
+
+
+def _registers(statement: ast.AST, helpers: set[str]) -> bool:
+    return any(_is_registrar(node, helpers) for node in ast.walk(statement))
+
+
+def _modules_named(node: ast.Import | ast.ImportFrom) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    package = node.module or ""
+    return [package, *(f"{package}.{alias.name}".lstrip(".") for alias in node.names)]

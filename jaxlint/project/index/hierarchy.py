@@ -1,0 +1,67 @@
+"""Which of the project's classes derive from which, and which define a method."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from jaxlint.project.index.imports import ImportGraph, Symbol
+
+
+class Hierarchy:
+    """It knows the classes at the top level of modules."""
+
+    def __init__(self, graph: ImportGraph) -> None:
+        self._graph = graph
+        self._descendants: dict[Symbol, list[Symbol]] = {}
+        self._overrides: dict[tuple[Symbol, str], list[Symbol]] = {}
+
+    def bases(self, cls: Symbol) -> list[Symbol]:
+        written = self._graph.summary(cls.path).bases.get(cls.name, ())
+        found = (self._graph.resolve(cls.path, base) for base in written)
+        return [base[0] for base in found if base and base[0].path and base[0] != cls]
+
+    def ancestors(self, cls: Symbol) -> list[Symbol]:
+        found = [cls]
+        for known in found:
+            found += [base for base in self.bases(known) if base not in found]
+        return found[1:]
+
+    def descendants(self, cls: Symbol) -> list[Symbol]:
+        if cls not in self._descendants:
+            found, pending = {cls: None}, [cls]
+            for known in pending:
+                fresh = [child for child in self._children.get(known, ()) if child not in found]
+                found |= dict.fromkeys(fresh)
+                pending += fresh
+            self._descendants[cls] = pending[1:]
+        return self._descendants[cls]
+
+    def overrides(self, cls: Symbol, method: str) -> list[Symbol]:
+        """The classes below one that define a method again."""
+        if (cls, method) not in self._overrides:
+            defining = set(self.defining(method))
+            below = self.descendants(cls) if defining else []
+            self._overrides[cls, method] = [child for child in below if child in defining]
+        return self._overrides[cls, method]
+
+    def defining(self, method: str) -> list[Symbol]:
+        return self._methods.get(method, [])
+
+    @cached_property
+    def _children(self) -> dict[Symbol, list[Symbol]]:
+        found: dict[Symbol, list[Symbol]] = {}
+        for path in self._graph.project.files():
+            for name in self._graph.summary(path).bases:
+                for base in self.bases(Symbol(path, name)):
+                    found.setdefault(base, []).append(Symbol(path, name))
+        return found
+
+    @cached_property
+    def _methods(self) -> dict[str, list[Symbol]]:
+        found: dict[str, list[Symbol]] = {}
+        for path in self._graph.project.files():
+            for name, definition in self._graph.summary(path).definitions.items():
+                owner, _, method = name.partition(".")
+                if method and definition.kind == "function":
+                    found.setdefault(method, []).append(Symbol(path, owner))
+        return found

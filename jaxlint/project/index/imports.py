@@ -1,0 +1,162 @@
+"""The files' summaries, the graph of their imports, and what a dotted name refers to."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from functools import cached_property
+from typing import NamedTuple
+
+from jaxlint.project.index import summary
+from jaxlint.project.index.summary import Summary
+from jaxlint.project.project import Project
+
+# How many re-exports a name is followed through.
+_MOST_STEPS = 20
+
+
+class Symbol(NamedTuple):
+    """A definition of the project's; or, with no `path`, the dotted name of something outside."""
+
+    path: str
+    name: str
+
+
+class ImportGraph:
+    """`summaries` outlive this graph, which stands for the project as it was when it was made."""
+
+    def __init__(self, project: Project, summaries: MutableMapping[str, Summary]) -> None:
+        self.project, self._summaries = project, summaries
+        self._imports: dict[str, list[str]] = {}
+        self._resolved: dict[tuple[str, str], tuple[Symbol, str] | None] = {}
+        self._programs: dict[str, set[str]] = {}
+
+    def summary(self, path: str) -> Summary:
+        if path not in self._summaries:
+            source = self.project.try_source(path)
+            self._summaries[path] = summary.summarise(source.tree) if source else summary.empty()
+        return self._summaries[path]
+
+    def imports(self, path: str) -> list[str]:
+        """The project's files that a file imports, anywhere in it."""
+        if path not in self._imports:
+            found = {self._find(path, name, level) for name, level in self._imported(path)}
+            self._imports[path] = sorted(f for f in found if f and f != path and f.endswith(".py"))
+        return self._imports[path]
+
+    def runs_first(self, path: str) -> list[str]:
+        """The files above a module that Python, or pytest, runs before it."""
+        names = ("__init__.py", "conftest.py") if is_test_file(path) else ("__init__.py",)
+        found, folder = [], os.path.dirname(path)
+        while folder.startswith(self.project.settings.root) and folder != os.path.dirname(folder):
+            found += [os.path.join(folder, name) for name in names]
+            folder = os.path.dirname(folder)
+        return [file for file in found if file in self.files and file != path]
+
+    def needs(self, path: str) -> list[str]:
+        """The files whose definitions a module can use: its imports, and a test's fixtures."""
+        above = self.runs_first(path) if is_test_file(path) else []
+        return [*self.imports(path), *(file for file in above if file.endswith("conftest.py"))]
+
+    def program(self, path: str) -> set[str]:
+        """Every file that runs when this one does."""
+        if path not in self._programs:
+            self._programs[path] = reachable(
+                [path], lambda file: [*self.imports(file), *self.runs_first(file)]
+            )
+        return self._programs[path]
+
+    def importers(self, path: str) -> list[str]:
+        return self._importers.get(path, [])
+
+    def dependents(self, paths: Iterable[str]) -> list[str]:
+        """The other files that import any of these, however indirectly."""
+        start = set(paths)
+        return sorted(reachable(start, self.importers) - start)
+
+    def resolve(self, path: str, dotted: str) -> tuple[Symbol, str] | None:
+        """What a dotted name means in a file, and the attributes that are then taken of that."""
+        if (path, dotted) not in self._resolved:
+            self._resolved[path, dotted] = self._resolve(path, dotted, _MOST_STEPS)
+        return self._resolved[path, dotted]
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        return frozenset(self.project.files())
+
+    @cached_property
+    def _importers(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.project.files():
+            for imported in self.needs(path):
+                found.setdefault(imported, []).append(path)
+        return found
+
+    def _find(self, path: str, name: str, level: int) -> str | None:
+        return self.project.resolver.find(os.path.dirname(path), name, level)
+
+    def _imported(self, path: str) -> Iterator[tuple[str, int]]:
+        for module, level, names in self.summary(path).imports:
+            yield module, level
+            package = self._find(path, module, level) if names else None
+            if not names:
+                yield module.partition(".")[0], 0
+            elif package and _is_package(package):
+                yield from ((f"{module}.{name}".lstrip("."), level) for name in names)
+
+    def _resolve(self, path: str, dotted: str, steps: int) -> tuple[Symbol, str] | None:
+        own = self.summary(path)
+        first, _, rest = dotted.partition(".")
+        if not first or not steps:
+            return None
+        if first in own.definitions:
+            return Symbol(path, first), rest
+        if first in own.aliases:
+            return self._imported_as(path, f"{own.aliases[first]}.{rest}".rstrip("."), steps)
+        for star in own.stars:
+            found = self._imported_as(path, star + dotted, steps)
+            if found and (found[0].path or star == own.stars[-1]):
+                return found
+        return None
+
+    def _imported_as(self, path: str, meaning: str, steps: int) -> tuple[Symbol, str] | None:
+        relative = meaning.lstrip(".")
+        level, parts = len(meaning) - len(relative), relative.split(".")
+        module = self._find(path, "" if level else parts.pop(0), level)
+        if module is None:
+            return None if level else (Symbol("", meaning), "")
+        for position, part in enumerate(parts):
+            own = self.summary(module) if module.endswith(".py") else summary.empty()
+            folder = os.path.dirname(module) if module.endswith(".py") else module
+            inner = self.project.resolver.find(folder, part, 1) if _is_package(module) else None
+            # A package's own name for something hides a module of that name.
+            hidden = part in own.definitions or own.aliases.get(part, "").endswith(f"{part}.{part}")
+            if inner is None or hidden:
+                is_file = module.endswith(".py")
+                return (
+                    self._resolve(module, ".".join(parts[position:]), steps - 1)
+                    if is_file
+                    else None
+                )
+            module = inner
+        return None
+
+
+def is_test_file(path: str) -> bool:
+    """Whether pytest or unittest would collect it."""
+    name = os.path.basename(path)
+    return name.endswith(".py") and (name.startswith("test") or name.endswith("_test.py"))
+
+
+def reachable(start: Iterable[str], edges: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        fresh = set(edges(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _is_package(module: str) -> bool:
+    return module.endswith("__init__.py") or not module.endswith(".py")

@@ -1,0 +1,42 @@
+"""The parts of the index, for one state of the project."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping
+from functools import cached_property
+from hashlib import blake2b
+
+from jaxlint.project.index.hierarchy import Hierarchy
+from jaxlint.project.index.imports import ImportGraph
+from jaxlint.project.index.references import References
+from jaxlint.project.index.registrations import Registrations
+from jaxlint.project.index.summary import Summary
+from jaxlint.project.project import Project
+
+
+class Index:
+    """Make a new one after any change. Only the changed file's summary need be dropped."""
+
+    def __init__(self, project: Project, summaries: MutableMapping[str, Summary]) -> None:
+        self._summaries = summaries
+        self.graph = ImportGraph(project, summaries)
+        self.hierarchy = Hierarchy(self.graph)
+        self.references = References(self.graph, self.hierarchy)
+        self.registrations = Registrations(self.graph, self.hierarchy)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Index, (self.graph.project, self._summaries)
+
+    @cached_property
+    def structure(self) -> str:
+        """A digest of all by which one module can bear on another that does not import it."""
+        digest = blake2b(digest_size=16)
+        for path in self.graph.project.files():
+            summary = self.graph.summary(path)
+            members = [name for name in summary.definitions if "." in name]
+            writers = [(n, d.mutates) for n, d in summary.definitions.items() if d.mutates]
+            actions = [names for _, names in summary.actions]
+            if summary.bases or actions:
+                shape = path, summary.aliases, summary.bases, members, actions
+                digest.update(repr((shape, writers)).encode(errors="replace"))
+        return digest.hexdigest()

@@ -1,0 +1,71 @@
+"""Which top-level statements, in any module, add to a table, a dispatcher or a function's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from jaxlint.project.index.hierarchy import Hierarchy
+from jaxlint.project.index.imports import ImportGraph, Symbol
+
+# A file, and the row at which a statement starts.
+Statement = tuple[str, int]
+# How many calls may lie between a statement and the code that writes to the table.
+_DEPTH = 3
+
+
+class Registrations:
+    def __init__(self, graph: ImportGraph, hierarchy: Hierarchy) -> None:
+        self._graph, self._hierarchy = graph, hierarchy
+        self._tables: dict[Symbol, set[Symbol]] = {}
+
+    def into(self, table: Symbol) -> list[Statement]:
+        return self._statements.get(table, [])
+
+    def by_subclassing(self, table: Symbol) -> list[Symbol]:
+        """The classes that an `__init_subclass__` enters in a table."""
+        return [
+            child
+            for base in self._hierarchy.defining("__init_subclass__")
+            if table in self._written_by(Symbol(base.path, f"{base.name}.__init_subclass__"))
+            for child in self._hierarchy.descendants(base)
+        ]
+
+    @cached_property
+    def _statements(self) -> dict[Symbol, list[Statement]]:
+        found: dict[Symbol, list[Statement]] = {}
+        for path in self._graph.project.files():
+            for row, names in self._graph.summary(path).actions:
+                for table in {table for name in names for table in self._affected(path, name)}:
+                    found.setdefault(table, []).append((path, row))
+        return found
+
+    def _affected(self, path: str, dotted: str) -> Iterator[Symbol]:
+        symbol, rest = self._graph.resolve(path, dotted) or (Symbol("", ""), "")
+        if symbol.path:
+            definitions = self._graph.summary(symbol.path).definitions
+            method = Symbol(symbol.path, f"{symbol.name}.{rest}")
+            if definitions[symbol.name].kind != "class" and rest:
+                yield symbol
+            elif definitions[symbol.name].kind == "variable":
+                # An object that is itself the decorator, as a dispatcher is.
+                yield symbol
+            else:
+                yield from self._written_by(method if method.name in definitions else symbol)
+
+    def _written_by(self, function: Symbol, depth: int = _DEPTH) -> set[Symbol]:
+        """The top-level objects that a function, or one that it calls, adds to."""
+        if function not in self._tables:
+            tables = self._tables[function] = set()
+            definition = self._graph.summary(function.path).definitions[function.name]
+            owner = function.name.rpartition(".")[0]
+            for dotted in definition.mutates:
+                if owner and dotted.startswith("cls."):
+                    tables.add(Symbol(function.path, owner))
+                elif (found := self._graph.resolve(function.path, dotted)) and found[0].path:
+                    tables.add(found[0])
+            for dotted in definition.references if depth and definition.kind == "function" else ():
+                found = self._graph.resolve(function.path, dotted)
+                if found and found[0].path and not found[1]:
+                    tables |= self._written_by(found[0], depth - 1)
+        return self._tables[function]
