@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,15 +30,17 @@ def test_the_readme_session(tmp_path):
     assert lint(tmp_path).findings == []
 
 
-def test_the_example_model(tmp_path):
+def test_the_example_model_is_one_file(folder, tmp_path):
     model, program = blocks("docs/extending.md", "python")
-    write(tmp_path, {"main.py": program})
-    script = f"{model}\nimport jaxlint\nprint([f.code for f in jaxlint.lint([{str(tmp_path)!r}])])"
-    assert lint(tmp_path).findings == []
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['JAX103']\n"
+    copy = tmp_path / "source"
+    shutil.copytree(ROOT / "jaxlint", copy / "jaxlint")
+    env = {"PYTHONPATH": str(copy)}
+    assert folder.write({"main.py": program}).found(env=env) == []
+    write(copy, {"jaxlint/models/ecosystem/stepper.py": model})
+    assert folder.found(env=env) == ["main.py:5:35 JAX103"]
 
 
 def test_every_link_leads_to_a_file():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
