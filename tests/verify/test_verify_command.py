@@ -240,11 +240,11 @@ def load(table):
     return table["missing"]
 
 
-def exits():
+def exits(leave):
     try:
         load({})
     except KeyError:
-        sys.exit(2)
+        leave(2)
 
 
 class Loading(unittest.TestCase):
@@ -257,7 +257,8 @@ class Loading(unittest.TestCase):
     "command",
     [
         "python -c 'import job; job.load({})'",
-        "python -c 'import job; job.exits()'",
+        "python -c 'import job; job.exits(job.sys.exit)'",
+        "python -c 'import job; job.exits(exit)'",
         "python -m unittest job",
         "pytest -q job.py",
     ],

@@ -211,6 +211,24 @@ def test_a_refused_write_is_unverified_with_its_remedy_and_the_remedy_works(make
     assert (tmp_path / "runs.db").exists()
 
 
+@pytest.mark.parametrize("code", ["os.remove(f)", "os.rename(f, f + '.old')"])
+def test_the_remedy_for_a_refused_removal_is_its_folder(make_project, tmp_path, code):
+    (file := tmp_path / "file").touch()
+    project = make_project({"m.py": f"import os\nf = {str(file)!r}\n{code}\n"})
+    refused = project.verify("--allow-write", str(file), "--run", "python m.py")
+    assert f"refused its removal of {file};" in refused.findings[0]["message"]
+    assert refused.findings[0]["message"].endswith(f"--allow-write {tmp_path}")
+    assert project.verify("--allow-write", str(tmp_path), "--run", "python m.py").status == 0
+    assert not file.exists()
+
+
+def test_a_missing_cache_folder_stays_only_if_it_is_used(make_project, tmp_path):
+    caches = {"XDG_CACHE_HOME": f"{tmp_path}/used", "HF_HOME": f"{tmp_path}/unused"}
+    project = make_project({"m.py": "import jax\n"})
+    assert project.verify("--run", "touch $XDG_CACHE_HOME/download", **caches).status == 0
+    assert [path.name for path in sorted(tmp_path.rglob("*"))] == ["used", "download"]
+
+
 def test_a_folder_of_the_project_that_is_named_is_the_real_one(make_project):
     project = make_project({"m.py": "import jax\n"})
     command = "echo 1 > out/real && echo 2 > scratch"

@@ -83,13 +83,14 @@ class Launcher:
             policy = permissions.commanded(
                 self._open, self._setup.writable, root, self._environments
             )
-            permissions.create_caches(policy)
         output = tempfile.mkdtemp(dir=self._open)
         path = os.path.join(output, "job.json")
         job = {**job, "output": output, "policy": policy, "confined": not self.unconfined}
         Path(path).write_text(json.dumps(job), encoding="utf-8")
         env = bootstrap.environment(self._boot, self._setup.python, path) | self._folders(policy)
-        ending = self._launch(command, self._start(command), env, policy, output, on_news=on_news)
+        start = self._start(command)
+        with permissions.existing_caches(policy):
+            ending = self._launch(command, start, env, policy, output, on_news=on_news)
         for event in ending.events:
             if event["kind"] == "unconfined":
                 raise JaxlintError(f"--verify: cannot confine the code: {event['reason']}")

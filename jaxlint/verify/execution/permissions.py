@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from jaxlint.verify.worker.access import Policy, beneath
 from jaxlint.verify.worker.protocol import Denial
@@ -52,13 +53,23 @@ def commanded(
     }
 
 
-def create_caches(policy: Policy) -> None:
-    """A Landlock rule needs an existing folder, so create the caches that are sure to be used."""
+@contextlib.contextmanager
+def existing_caches(policy: Policy) -> Iterator[None]:
+    """A Landlock rule needs an existing folder, so make the likely caches; remove those unused."""
     named = [os.environ.get(name, "") for name in CACHE_VARIABLES]
-    for path in filter(None, [*named, "" if named[0] else "~/.cache"]):
-        real = os.path.realpath(os.path.expanduser(path))
-        if policy["paths"].get(real) and os.access(os.path.dirname(real), os.W_OK):
-            os.makedirs(real, exist_ok=True)
+    made = []
+    try:
+        for path in filter(None, [*named, "" if named[0] else "~/.cache"]):
+            real = os.path.realpath(os.path.expanduser(path))
+            if policy["paths"].get(real):
+                with contextlib.suppress(OSError):
+                    os.mkdir(real)
+                    made.append(real)
+        yield
+    finally:
+        for folder in reversed(made):
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)
 
 
 def repository_of(root: str) -> str:
@@ -79,11 +90,13 @@ def explain(denial: Denial, environments: Iterable[str]) -> str:
     if "program" in denial:
         return f"verification refused to start `{denial['program']}`; --run would allow that"
     path = denial["path"]
-    said = f"verification refused its write to {path}"
+    removal = denial.get("removal", False)
+    said = f"verification refused its {'removal of' if removal else 'write to'} {path}"
     if any(beneath(path, os.path.realpath(folder)) for folder in environments):
         return f"{said}, which is in the environment; install beforehand, and leave that step out"
     folder = os.path.dirname(path)
     # What the user is told to open should be no wider than the program's own output.
     shared = folder in (os.path.expanduser("~"), "/tmp", os.path.dirname(folder))
-    target = path if os.path.exists(path) or (shared and "." not in path[len(folder) :]) else folder
+    narrow = os.path.exists(path) or (shared and "." not in path[len(folder) :])
+    target = path if narrow and not removal else folder
     return f"{said}; use a relative path, or pass --allow-write {shlex.quote(target)}"

@@ -135,6 +135,10 @@ class Broker:
         if "__pycache__" in real.split(os.sep) and not access.may_change(self._policy, real):
             raise PermissionError(errno.EACCES, "")
         real = access.divert(self._policy, path, follow=follow, truncate=truncate)
+        if effect in ("remove", "replace") and os.path.lexists(real):
+            shared = beneath(real, devices.SHARED_MEMORY) and self._may_change(real)
+            allowed = shared or access.may_remove(self._policy, real)
+            return None if allowed else {"path": real, "removal": True}
         return None if self._may_change(real) else {"path": real}
 
     def _is_special(self, real: str) -> bool:

@@ -39,6 +39,11 @@ def may_change(policy: Policy, real: str) -> bool:
     return policy["paths"].get(real, False)
 
 
+def may_remove(policy: Policy, real: str) -> bool:
+    """Removing an entry changes its folder, so the top of a writable tree has to stay."""
+    return may_change(policy, real) and may_change(policy, os.path.dirname(real))
+
+
 def resolve(path: str, *, follow: bool) -> str:
     """The real path that a call acts on. `follow` says whether a final symlink is followed."""
     folder, name = os.path.split(path.rstrip(os.sep) or os.sep)

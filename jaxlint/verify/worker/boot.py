@@ -7,6 +7,7 @@ which the program sets first still count.
 from __future__ import annotations
 
 import atexit
+import builtins
 import importlib.machinery
 import importlib.util
 import os
@@ -55,6 +56,7 @@ def install() -> None:
         raise SystemExit(status)
 
     sys.excepthook, sys.exit = excepthook, exit_
+    vars(builtins).update(exit=exit_, quit=exit_)
 
 
 def seed() -> None:

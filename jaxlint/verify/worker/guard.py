@@ -26,6 +26,7 @@ _ENTRIES = {
     "os.link": ((0, 2), (1, 3)),
     "shutil.rmtree": ((0, 1),),
 }
+_REMOVING = ("os.remove", "os.rmdir", "os.rename", "shutil.rmtree")
 # Those that change the file which their first argument leads to.
 _CONTENTS = (
     *("os.truncate", "os.chmod", "os.chown", "os.chflags", "os.utime"),
@@ -44,7 +45,7 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         for path, folder in _ENTRIES[event]:
             # What is relative to an open folder was checked when `rmtree` was given that folder.
             if arguments[folder:][:1] in ((), (None,), (-1,)):
-                _check(arguments[path], follow=False, creates=event == "os.mkdir")
+                _check(arguments[path], follow=False, event=event)
     elif event in _CONTENTS:
         _check(arguments[0], follow=True)
     elif job["policy"]["network"]:
@@ -65,11 +66,11 @@ def _started_by_the_project() -> bool:
     return bool(frame and journal.project_file(frame.f_code.co_filename))
 
 
-def _check(name: Any, *, follow: bool, truncate: bool = False, creates: bool = False) -> None:
+def _check(name: Any, *, follow: bool, truncate: bool = False, event: str = "") -> None:
     if isinstance(name, int) or getattr(_thread, "diverting", False):
         return
     path = os.path.join(os.getcwd(), os.fsdecode(name))
-    if name == os.devnull or (creates and os.path.lexists(path)):
+    if name == os.devnull or (event == "os.mkdir" and os.path.lexists(path)):
         return
     if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
         return
@@ -81,12 +82,14 @@ def _check(name: Any, *, follow: bool, truncate: bool = False, creates: bool = F
             real = access.divert(job["policy"], path, follow=follow, truncate=truncate)
     finally:
         _thread.diverting = False
+    if event in _REMOVING and os.path.lexists(real) and not access.may_remove(job["policy"], real):
+        _refuse({"path": real, "removal": True})
     if not access.may_change(job["policy"], real):
         _refuse({"path": real})
 
 
 def _refuse(denial: Denial) -> NoReturn:
-    what = str(*denial.values())
+    what = str(next(iter(denial.values())))
     if "__pycache__" not in what:
         journal.emit({"kind": "denied", "denial": denial})
     raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), what)

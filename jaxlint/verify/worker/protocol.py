@@ -92,9 +92,11 @@ class Job(TypedDict, total=False):
 
 
 class Denial(TypedDict, total=False):
-    """Something that confinement refused. It has one of these keys."""
+    """Something that confinement refused. It has one of `path`, `address` and `program`."""
 
     path: str
+    # The path was to be removed or replaced, which takes the right to change its folder.
+    removal: bool
     # Empty for a socket that has no peer yet.
     address: str
     program: str
