@@ -304,3 +304,23 @@ def test_a_donated_array_that_is_used_again_is_one_error(make_project):
     project = make_project({"m.py": program})
     verified = project.verify("--run", "python m.py")
     assert [(f["severity"], f["location"]["row"]) for f in verified.findings] == [("error", 7)]
+
+
+@pytest.mark.parametrize(
+    ("jit", "options"), [("jax.jit", "static_argnums=0"), ("equinox.filter_jit", "")]
+)
+def test_a_jit_of_a_callable_that_is_jitted_itself_gets_its_verdict(make_project, jit, options):
+    source = f"""
+        import functools, {jit.partition(".")[0]}
+
+        class Loss:
+            @functools.partial({jit}, {options})
+            def __call__(self, x):
+                return x * 2
+
+        def validate(name, x):
+            return {jit}(globals()[name.title()]())(x)
+    """
+    project = make_project({"m.py": source})
+    verified = project.verify("--run", "python -c 'import m; m.validate(\"loss\", 1.0)'")
+    assert [verified.verdict(name) for name in verified.results] == [("compiled", "recorded")] * 2

@@ -64,7 +64,8 @@ class Runner:
         snapshots: bool,
     ) -> Trial:
         """Run the project with jit on: the command, then whatever reaches what it did not."""
-        self._progress.expect(sum(subject.jitted for subject in subjects))
+        jitted = {(s.target["name"], s.target["header"]) for s in subjects if s.jitted}
+        self._progress.expect(len(jitted))
         events: list[Event] = []
         if self._setup.command is not None:
             events = self._command(self._job([], contents, edited, snapshots=snapshots))

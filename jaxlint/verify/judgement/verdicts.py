@@ -124,6 +124,14 @@ class Verdicts:
             entry.asked_about = False
         return entry
 
+    def _entries_of(self, event: Event) -> list[Entry]:
+        """The entries that a call counts for. A `jit(f)` with `f` unresolved has its own."""
+        functions = [event["function"], *event["inner"]]
+        jits = [f for f in functions if f["transform"] in ("jit", "pmap")]
+        wraps = [s for s in self._subjects if s.jitted and s.target["foreign"]]
+        met = [self._of_subject(s) for s in wraps if any(matches(s.target, f) for f in jits)]
+        return list({id(entry): entry for entry in [*map(self.entry, functions), *met]}.values())
+
     def _of_subject(self, subject: Subject) -> Entry:
         file, _, row = subject.target["header"]
         return self._named(subject.target["name"], (file, row))
@@ -141,8 +149,8 @@ class Verdicts:
         if kind == "made":
             self.entry(event["function"]).made = True
         elif kind == "compiled":
-            for function in [event["function"], *event["inner"]]:
-                self.entry(function).compilations.append(event)
+            for entry in self._entries_of(event):
+                entry.compilations.append(event)
             for device, fault in event["refused"].items():
                 self.entry(event["function"]).failures.append(Failure(fault, inputs, device))
         elif kind == "call" and "fault" in event:
@@ -169,8 +177,7 @@ class Verdicts:
         certain = is_certain(event, self._predicted)
         if caught == "broadly" and event["task"] == COMMAND and self._trial.lost_command:
             certain = certain or fault["cause"] == "tracing"
-        for function in [event["function"], *event["inner"]]:
-            entry = self.entry(function)
+        for entry in self._entries_of(event):
             if entry.excused and "doubt" in event:
                 continue
             if certain:

@@ -53,11 +53,15 @@ def _inside(function: Any) -> Any:
         return function.__func__
     if not callable(function) or isinstance(function, type):
         return None
-    # A static look-up first, since the user's `__getattr__` may do anything.
-    if inspect.getattr_static(function, "__wrapped__", None) is not None:
+    if _is_a_wrapper(function):
         return getattr(function, "__wrapped__", None)
     call = inspect.getattr_static(type(function), "__call__", None)
-    return call if isinstance(call, FunctionType) else None
+    return call if isinstance(call, FunctionType) or _is_a_wrapper(call) else None
+
+
+def _is_a_wrapper(function: Any) -> bool:
+    """A static look-up, since the user's `__getattr__` may do anything."""
+    return inspect.getattr_static(function, "__wrapped__", None) is not None
 
 
 def _handed_to_library(frame: FrameType | None) -> FunctionType | None:
