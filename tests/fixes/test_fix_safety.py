@@ -42,7 +42,7 @@ def test_a_wrong_fix_is_withheld_with_its_reason(reason: str, source: str, tmp_p
     expected = run(source, jit=False, entry="reference" if has_reference else "main")
     forced = fixed(tmp_path, source, unsafe=True)
     assert forced != source
-    with pytest.raises((AssertionError, TypeError, ValueError)):
+    with pytest.raises((AssertionError, OverflowError, TypeError, ValueError)):
         assert_same(run(forced), expected)
 
 

@@ -9,17 +9,16 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from jaxlint.fixes.facts import aliasing, kinds
-from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.plan.walks import closure
-from jaxlint.fixes.safety import call_graph, folding, provenance, ranges, retyping
+from jaxlint.fixes.safety import folding, ordering, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models.tracing import statics
+from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     STAGED,
     Array,
@@ -31,13 +30,15 @@ from jaxlint.values import (
     Instance,
     Seq,
     Tracer,
+    Unknown,
     Value,
     Wrap,
 )
 
-VIEWS = ("items", "keys", "values")
-READS = (*VIEWS, "copy", "count", "get", "index")
-WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list tuple zip")}
+READS = (*ordering.VIEWS, "copy", "count", "get", "index")
+CHANGES = syntax.words("append clear extend insert pop popitem remove reverse setdefault update")
+# Their readings are too large for float32 to tell one second from the next.
+CLOCKS = syntax.words("monotonic monotonic_ns perf_counter perf_counter_ns time time_ns timestamp")
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 # The types of static values that equal no value of another type.
 UNEQUAL = (None, "NoneType", "str")
@@ -48,9 +49,7 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
     yield from _results(plan, wrap, code)
     yield from _donated(plan, wrap)
     traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
-    passed = [one for argument in traced for one in _containers(argument.value)]
-    orders = [list(one.entries) for one in passed if isinstance(one, Dict)]
-    unsorted = [set(keys) for keys in orders if keys != sorted(keys, key=_order)]
+    yield from ordering.arguments_stay(plan, [argument.value for argument in traced], code)
     parameters = syntax.parameters(wrap.target.node) if wrap.target else []
     copies = {
         one
@@ -71,11 +70,10 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
         is_numpy = is_augmented and any(
             isinstance(a, Array) for v in seen for a in _host_argument(v)
         )
-        if is_numpy or (is_changed and any(value in copies for value in seen)):
+        is_tree = any(isinstance(v, Tracer) and v.opaque and v.op is None for v in seen)
+        changes_tree = is_tree and (is_stored or (method and method[0] in CHANGES))
+        if is_numpy or changes_tree or (is_changed and any(value in copies for value in seen)):
             yield f"the caller will no longer see the change to {plan.brief(node)}"
-        is_unsorted = any(isinstance(v, Dict) and set(v.entries) in unsorted for v in seen)
-        if is_unsorted and _is_walked(plan, node):
-            yield f"`jit` sorts the keys of {plan.brief(node)}"
         given = [one for value in seen for one in _host_argument(value)]
         if given and _called(plan, above) in TYPE_TESTS:
             yield f"{plan.brief(above)} will see an array, whatever the caller passed"
@@ -91,20 +89,27 @@ def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     for result in (exit.value for exit in exits if exit.value):
         items = result.elts if isinstance(result, ast.Tuple) else [result]
         for item in [*items, *(value for one in items for value in _entries(one))]:
-            seen = kinds.values(plan, item)
-            is_number = any(
-                isinstance(v, Const | Host) or provenance.is_from_numbers(v) for v in seen
-            )
-            if is_number and kinds.dtype(plan, item) == "int":
-                yield from retyping.same_uses(plan, item, [Was.COUNT])
-            orders = [list(value.entries) for value in seen if isinstance(value, Dict)]
-            if any(keys != sorted(keys, key=_order) for keys in orders):
-                path = next((place for _, place in Flow(plan, item).exits), ())
-                calls = call_graph.jitted_calls(plan, function)
-                for use in (use for call in calls for use in Flow(plan, call, path).ends):
-                    # With `items`, each value still comes with its key.
-                    if _is_walked(plan, use) and getattr(syntax.parent(use), "attr", "") != "items":
-                        yield f"`jit` sorts the keys of {plan.brief(use)}"
+            yield from retyping.same_uses(plan, item, _as_number(plan, item))
+            yield from ordering.result_stays(plan, item)
+
+
+def _as_number(plan: Plan, result: ast.expr) -> set[Was]:
+    """The kinds of Python number that a result may be while jit is disabled."""
+    found = set()
+    for node in closure([result], _alternatives):
+        for value in kinds.values(plan, node):
+            kind = kinds.dtype_of(value)
+            is_derived = provenance.is_from_numbers(value) and not getattr(value, "op", None)
+            if kind in ("bool", "int", "float") and (is_derived or isinstance(value, Const | Host)):
+                found.add(Was.COUNT if kind == "int" else provenance.wide(kind))
+    return found
+
+
+def _alternatives(node: ast.expr) -> list[ast.expr]:
+    """After a fault the analysis knows the operands of `and` and `or`, but not their result."""
+    return (
+        node.values if isinstance(node, ast.BoolOp) else [*filter(None, [scopes.definition(node)])]
+    )
 
 
 def _entries(node: ast.expr) -> list[ast.expr]:
@@ -126,16 +131,6 @@ def _donated(plan: Plan, wrap: Wrap) -> Iterator[str]:
                 isinstance(given.node, ast.expr) and aliasing.is_given_up(plan, given.node)
             ):
                 yield f"`{given.name}` is donated, and the caller on {place} may still need it"
-
-
-def _is_walked(plan: Plan, node: ast.AST) -> bool:
-    above, method = syntax.parent(node), syntax.method_call(node)
-    is_looped = getattr(above, "iter", None) is node or isinstance(above, ast.Starred)
-    return is_looped or bool(method and method[0] in VIEWS) or _called(plan, above) in WALKERS
-
-
-def _order(key: object) -> tuple[str, Any]:
-    return type(key).__name__, key if isinstance(key, int | str) else repr(key)
 
 
 def _called(plan: Plan, node: ast.AST) -> str:
@@ -172,8 +167,14 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
         plan.node(call.site)
         for argument in (a for a in call.arguments if not a.static and a.node):
             value = argument.value
-            is_wide = kinds.dtype_of(value) == "float" and isinstance(value, Const)
-            if (is_wide or (isinstance(value, Array) and value.numpy)) and _is_large(argument.node):
+            is_wide = kinds.dtype_of(value) == "float" and isinstance(value, Const | Host)
+            is_wide |= isinstance(value, Unknown) or (isinstance(value, Array) and value.numpy)
+            is_long = (
+                isinstance(value, Const)
+                and isinstance(value.value, int)
+                and not -(2**31) <= value.value < 2**31
+            )
+            if is_long or (is_wide and _is_large(argument.node)):
                 yield f"`{argument.name}` gets numbers that 32 bits cannot hold"
     for node in code:
         if isinstance(node, ast.expr) and kinds.traced(plan, node) and folding.differs(plan, node):
@@ -182,7 +183,9 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
 
 def _is_large(node: ast.AST | None) -> bool:
     """Whether an expression is made from a number that float32 only approximates."""
-    parts = closure(filter(None, [node]), _made_from)
+    parts = list(closure(filter(None, [node]), _made_from))
+    if any(isinstance(part, ast.Call) and last_name(part.func) in CLOCKS for part in parts):
+        return True
     numbers = (part.value for part in parts if isinstance(part, ast.Constant))
     return any(isinstance(number, int | float) and number > SMALL for number in numbers)
 

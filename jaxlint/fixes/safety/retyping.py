@@ -18,7 +18,7 @@ from jaxlint.fixes.safety import call_graph, dtypes, provenance, ranges
 from jaxlint.fixes.safety.provenance import Was
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models import tables
-from jaxlint.values import Const, Seq
+from jaxlint.values import Const, Dict, Seq
 
 # Their functions compute with JAX, whatever they are given.
 JAX_LIBRARIES = (
@@ -26,6 +26,13 @@ JAX_LIBRARIES = (
     "optax.",
 )
 ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.AugAssign)
+# These take an array wherever they take a number. The first kind computes with it.
+PASSES_ARRAYS = ("numpy.", "builtins.abs", "builtins.max", "builtins.min", "builtins.round")
+TAKES_ARRAYS = (
+    *("jax.", "logging.", "math.", "matplotlib."),
+    *(f"builtins.{name}" for name in syntax.words("all any bool float format int print range")),
+)
+TAKING_METHODS = syntax.words("append debug error format info items keys values warning")
 LOGICAL = (ast.BitAnd, ast.BitOr, ast.BitXor)
 # With a factor in this range, only a number at the very edge of float32 can overflow.
 MODEST = 1e3
@@ -68,14 +75,29 @@ class _Walk:
                 yield exit
         for exit, place in flow.exits:
             for call in call_graph.jitted_calls(self.plan, scopes.function_of(exit)):
-                # Callers know that `jit` returns JAX arrays, so only their arithmetic counts.
-                onward = self.follow(call, was, packed, place)
-                yield from (use for use in onward if isinstance(use, ARITHMETIC))
+                yield from self.in_caller(self.follow(call, was, packed, place), was)
         for use in flow.lost:
             yield from self.packed(use, was)
         for use in flow.ends:
             if use not in self.settled and syntax.consumer(use) not in self.settled:
                 yield from self.packed(use, was) if packed else self.use(use, was)
+
+    def in_caller(self, uses: Iterable[ast.AST], was: Was) -> Iterator[ast.AST]:
+        """A caller of `jit` may also show a result, store it, or hand it back to the host."""
+        for use in uses:
+            if isinstance(use, ast.Compare):
+                yield from [use] * isinstance(use.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn)
+            elif isinstance(use, ast.Subscript):
+                is_key = any(isinstance(v, Dict) for v in kinds.values(self.plan, use.value))
+                yield from [use] * (is_key and kinds.numeric(self.plan, use.slice))
+            elif isinstance(use, ast.Call):
+                name = kinds.callee(self.plan, use)
+                if name.startswith(PASSES_ARRAYS):
+                    yield from self.in_caller(self.follow(use, was), was)
+                elif not name.startswith(TAKES_ARRAYS) and not self.plan.facts.callees.get(use):
+                    yield from [use] * (getattr(use.func, "attr", "") not in TAKING_METHODS)
+            elif isinstance(use, ARITHMETIC):
+                yield use
 
     def dtype(self, node: ast.AST) -> str | None:
         return kinds.dtype(self.plan, node) or self.kind
@@ -89,7 +111,7 @@ class _Walk:
             yield from self.follow(above, was, packed=True)
         elif isinstance(above, ast.Subscript) and above.value is node:
             yield above
-            # Among the callers of a `jit`, only the arithmetic on the item counts.
+            # Among the callers of a `jit`, what is done with the item decides.
             yield from self.follow(above, was)
         elif not method or method[0] != "append":
             yield above

@@ -1,0 +1,90 @@
+"""Whether code depends on the order of a dict, whose keys `jit` sorts on the way in and out."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from jaxlint.fixes.facts import kinds
+from jaxlint.fixes.facts.flow import Flow
+from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.safety import call_graph
+from jaxlint.fixes.source import scopes, syntax
+from jaxlint.values import Dict, Seq, Tracer, Unknown, Value
+
+VIEWS = ("items", "keys", "values")
+WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list reversed tuple zip")}
+INDIFFERENT = {f"builtins.{name}" for name in syntax.words("all any len max min set sorted sum")}
+
+
+def arguments_stay(plan: Plan, given: list[Value], code: list[ast.AST]) -> Iterator[str]:
+    parts = [part for value in given for part in kinds.contents(value, Seq, Dict)]
+    unsorted = [set(part.entries) for part in parts if isinstance(part, Dict) and _moves(part)]
+    is_open = any(map(_is_unknown, parts))
+    for node in code if unsorted or is_open else ():
+        if isinstance(node, ast.expr) and _shows_order(plan, node):
+            seen = kinds.values(plan, node)
+            is_known = any(isinstance(v, Dict) and set(v.entries) in unsorted for v in seen)
+            may_be = is_open and _view(node) and (not seen or any(map(_is_unknown, seen)))
+            if is_known or may_be:
+                yield f"`jit` sorts the keys of {plan.brief(node)}"
+
+
+def result_stays(plan: Plan, result: ast.expr) -> Iterator[str]:
+    if any(isinstance(value, Dict) and _moves(value) for value in kinds.values(plan, result)):
+        path = next((place for _, place in Flow(plan, result).exits), ())
+        calls = call_graph.jitted_calls(plan, scopes.function_of(result))
+        for use in (use for call in calls for use in Flow(plan, call, path).ends):
+            if _shows_order(plan, use):
+                yield f"`jit` sorts the keys of {plan.brief(use)}"
+
+
+def _moves(value: Dict) -> bool:
+    return value.rest is not None or [*value.entries] != sorted(value.entries, key=_order)
+
+
+def _order(key: object) -> tuple[str, Any]:
+    return type(key).__name__, key if isinstance(key, int | str) else repr(key)
+
+
+def _is_unknown(value: Value) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, Tracer) and value.opaque)
+
+
+def _view(node: ast.AST) -> ast.Call | None:
+    method = syntax.method_call(node)
+    return method[1] if method and method[0] in VIEWS else None
+
+
+def _shows_order(plan: Plan, node: ast.AST) -> bool:
+    view = _view(node)
+    above = syntax.parent(view or node)
+    if isinstance(above, ast.comprehension):
+        made = syntax.parent(above)
+        if isinstance(made, ast.DictComp):
+            # The new dict has the same order.
+            return any(_shows_order(plan, use) for use in Flow(plan, made).ends)
+        return not isinstance(made, ast.SetComp) and _called(plan, made) not in INDIFFERENT
+    if isinstance(above, ast.For):
+        [key, *_] = getattr(above.target, "elts", None) or [above.target]
+        has_keys = getattr(syntax.parent(node), "attr", "") != "values"
+        return not has_keys or not all(_is_by_key(plan, step, key) for step in above.body)
+    if view:
+        return _called(plan, view) not in INDIFFERENT
+    return isinstance(above, ast.Starred) or _called(plan, node) in WALKERS
+
+
+def _called(plan: Plan, argument: ast.AST) -> str:
+    call = syntax.parent(argument)
+    return kinds.callee(plan, call) if isinstance(call, ast.Call) else ""
+
+
+def _is_by_key(plan: Plan, step: ast.stmt, key: ast.expr) -> bool:
+    """Whether a step of a loop only prints, or changes just what is filed under its key."""
+    changed = getattr(step, "targets", None) or [getattr(step, "target", step)]
+    if isinstance(step, ast.Expr) and isinstance(step.value, ast.Call):
+        if kinds.callee(plan, step.value) == "builtins.print":
+            return True
+        changed = [getattr(step.value.func, "value", step)]
+    return all(isinstance(one, ast.Subscript) and syntax.same(one.slice, key) for one in changed)
