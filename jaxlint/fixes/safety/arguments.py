@@ -179,6 +179,16 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     for node in code:
         if isinstance(node, ast.expr) and kinds.traced(plan, node) and folding.differs(plan, node):
             yield f"{plan.brief(node)} differs once its Python numbers are 32-bit arrays"
+        if isinstance(node, ast.BinOp) and _needs_width(plan, node):
+            yield f"NumPy computes {plan.brief(node)} in 64 bits, and `jit` in 32"
+
+
+def _needs_width(plan: Plan, node: ast.BinOp) -> bool:
+    """A product of integers may wrap around, and a difference of floats may cancel."""
+    risky = (ast.Mult, ast.Pow, ast.LShift) if kinds.dtype(plan, node) == "int" else ast.Sub
+    return isinstance(node.op, risky) and any(
+        provenance.is_wide_in_numpy(plan, value) for value in kinds.values(plan, node)
+    )
 
 
 def _is_large(node: ast.AST | None) -> bool:

@@ -316,6 +316,17 @@ def is_from_numbers(value: Value) -> bool:
     )
 
 
+def is_wide_in_numpy(plan: Plan, value: Value) -> bool:
+    """Whether, with jit disabled, NumPy computes a tracer's value in 64 bits."""
+    made_from = list(closure([value], _passed))
+    operations = (one.op for one in made_from if isinstance(one, Tracer) and one.op)
+    return (
+        all(operation.name.startswith("jax.Array.") for operation in operations)
+        and all(one.numpy for one in made_from if isinstance(one, Array))
+        and wide_argument(plan, value) is not None
+    )
+
+
 def wide_argument(plan: Plan, value: Value) -> Origin | None:
     """A parameter of a jit that a tracer derives from, and that may get NumPy's 64 bits."""
     for origin in (origin for one in closure([value], _passed) for origin in _staged(one)):

@@ -178,7 +178,7 @@ class Statics:
             return trusted or (is_alias and bool(kinds.values(self.plan, use)))
         if call.func is not use:
             followed = kinds.callee(self.plan, call).startswith(("jax.", "functools."))
-            return trusted or followed or bool(self.plan.facts.callees.get(call))
+            return followed or bool(self.plan.facts.callees.get(call))
         if syntax.is_spread(call):
             return trusted
         position = site.position(name)
