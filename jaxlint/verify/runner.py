@@ -114,13 +114,14 @@ class _Verifier:
 
         def repeated() -> list[Call]:
             with self.version(before, after):
-                return self.pair(self.runner.reference(trial, before, afresh=True), reference)
+                again = self.runner.reference(trial, before, afresh=True, in_full=True)
+                return self.pair(again, reference)
 
         def alone(repair: Repair) -> list[Call] | None:
             with self.version(before, after, lambda: self.fix(True, repair)) as contents:
                 if contents == before:
                     return None
-                return self.pair(self.runner.reference(trial, contents), reference)
+                return self.pair(self.runner.reference(trial, contents, in_full=True), reference)
 
         calls = blame.without_noise(calls, repeated)
         predicted = _Predictions(self, outcome).has
@@ -168,9 +169,12 @@ class _Verifier:
             events = self.runner.reference(trial, contents)
         # Its rows are not the original's.
         events = [{**event, "lines": []} for event in events]
+        paired = {id(call.event): call for call in self.pair(trial.events, events) if call.original}
         return [
-            again._replace(lines=call.lines) if call.original is None and again.original else call
-            for call, again in zip(calls, self.pair(trial.events, events), strict=True)
+            paired.get(id(call.event), call)._replace(lines=call.lines)
+            if call.original is None
+            else call
+            for call in calls
         ]
 
     def pardon(self, trial: Trial) -> bool:

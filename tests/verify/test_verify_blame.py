@@ -134,3 +134,26 @@ def main():
     project = make_project({"m.py": program})
     assert project.verify(*RUN).status == 0
     assert "static_argnames" in project.read("m.py")
+
+
+SLOW_WITHOUT_JIT = f"""{HEAD}
+import time
+
+@jax.jit
+def f(x):
+    return np.sin(x)
+
+def main():
+    for size in [2] * 6 + [3] * 20:
+        f(jnp.ones(size))
+        if size == 3 and jax.config.jax_disable_jit:
+            # Each step seems to take an hour.
+            time.monotonic = lambda now=time.monotonic: now() + 3600
+"""
+
+
+@pytest.mark.parametrize("flags", [RUN, RUN[:2]], ids=["command", "chosen"])
+def test_a_slow_original_is_followed_as_far_as_its_last_new_shape(make_project, flags):
+    verified = make_project({"m.py": SLOW_WITHOUT_JIT}).verify(*flags)
+    assert verified.status == 0
+    assert verified.results["f"]["reason"] == "agrees with the original on 7 calls"

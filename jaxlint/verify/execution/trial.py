@@ -20,6 +20,9 @@ from jaxlint.verify.places import Places
 from jaxlint.verify.worker import protocol
 from jaxlint.verify.worker.protocol import COMMAND, Event, Job, Task, counted_as
 
+# Rounding errors may make two runs diverge, but not within this many calls of a function.
+EARLY_CALLS = 4
+
 
 class Trial(NamedTuple):
     events: list[Event]
@@ -39,6 +42,8 @@ class _Reference(NamedTuple):
     edited: Mapping[str, list[str]]
     # How many calls the run was to record, keyed by task, argument recipe and function.
     reach: dict[tuple[str, str, str], float]
+    # The job's `essential`, if the run was cut short after those calls.
+    cut_after: dict[str, dict[str, int]] | None
     events: list[Event]
 
 
@@ -77,14 +82,19 @@ class Runner:
         return Trial(events, tasks, edited)
 
     def reference(
-        self, jitted: Trial, contents: Mapping[str, bytes], *, afresh: bool = False
+        self,
+        jitted: Trial,
+        contents: Mapping[str, bytes],
+        *,
+        afresh: bool = False,
+        in_full: bool = False,
     ) -> list[Event]:
-        """Make the same calls of another version of the project, with jit disabled."""
-        enough: dict[str, Counter[str]] = {}
-        for event in jitted.events:
-            failed = contents and event["kind"] in ("call", "host") and "fault" in event
-            if "snapshot" in event or failed:
-                enough.setdefault(event["task"], Counter())[counted_as(event)] += 1
+        """Make the same calls of another version of the project, with jit disabled.
+
+        That can be a hundred times slower, so unless `in_full`, it may leave out late repeats.
+        """
+        enough, essential = _calls_to_repeat(jitted.events, with_faults=bool(contents))
+        essential = {} if in_full else essential
         # Where something went wrong, it matters whether the original gets past that point.
         stops = [jitted.events[n] for n in breakdowns(jitted.events) if contents]
         active = {event["task"] for event in jitted.events if "function" in event}
@@ -113,14 +123,16 @@ class Runner:
                 {*names} <= {*old.edited.get(f, ())} for f, names in jitted.edited.items()
             )
             far = all(old.reach.get(key, -1) >= count for key, count in reach.items())
+            far = far and old.cut_after in (None, essential)
             if watched and far and _is_same_version(old.contents, contents):
                 return old.events
         job = self._job(tasks, contents, jitted.edited, snapshots=True)
-        job["eager"] = True
+        job["eager"], job["essential"], job["patience"] = True, essential, self._setup.timeout / 4
         job["enough"] = {name: dict(counts) for name, counts in enough.items() if name not in whole}
         events = self._command(job) if with_command else []
         events += self._modules(job, tasks, [])
-        self._references.append(_Reference(contents, jitted.edited, reach, events))
+        cut_after = essential if any(event["kind"] == "cut" for event in events) else None
+        self._references.append(_Reference(contents, jitted.edited, reach, cut_after, events))
         return events
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -228,6 +240,24 @@ class Runner:
             "busy": ending.busy,
             "output": ending.last_line.replace(self._launcher.copy + os.sep, ""),
         }
+
+
+def _calls_to_repeat(
+    events: Sequence[Event], *, with_faults: bool
+) -> tuple[dict[str, Counter[str]], dict[str, dict[str, int]]]:
+    """By task, how many calls of each function can be compared, and how many must be."""
+    enough: dict[str, Counter[str]] = {}
+    essential: dict[str, dict[str, int]] = {}
+    for event in events:
+        task = event["task"]
+        failed = with_faults and event["kind"] in ("call", "host") and "fault" in event
+        early = False
+        if "snapshot" in event or failed:
+            enough.setdefault(task, Counter())[counted_as(event)] += 1
+            early = enough[task][counted_as(event)] <= EARLY_CALLS
+        if task in enough and (early or failed or event.get("new")):
+            essential[task] = dict(enough[task])
+    return enough, essential
 
 
 def _lacks_a_resource(stop: Event) -> bool:

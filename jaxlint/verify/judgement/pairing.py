@@ -35,10 +35,13 @@ def pair(
 ) -> list[Call]:
     originals = _numbered(reference)
     keys = {key for _, key, _, _ in originals}
+    cut = {event["task"] for event in reference if event["kind"] == "cut"}
     lines: dict[tuple[str, Key], set[Line]] = {}
     found = []
     for (task, key, index, repeat), event in _numbered(jitted).items():
         original = originals.get((task, _counterpart(key, keys, history), index, repeat))
+        if original is None and task in cut and "snapshot" in event:
+            continue
         # A function is traced once, so its later calls run no lines of their own.
         touched = lines.setdefault((task, key), set())
         for function in [event["function"], *event["inner"]]:

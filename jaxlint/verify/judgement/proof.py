@@ -9,14 +9,12 @@ from typing import NamedTuple
 from jaxlint.diagnostics import Finding
 from jaxlint.fixes.plan.steps import IMPORT
 from jaxlint.verify.execution.journals import breakdowns, interrupted, is_uncaught
+from jaxlint.verify.execution.trial import EARLY_CALLS
 from jaxlint.verify.judgement import pairing
 from jaxlint.verify.judgement.pairing import Call
 from jaxlint.verify.judgement.verdicts import is_certain
 from jaxlint.verify.places import History, Places
 from jaxlint.verify.worker.protocol import Event, Fault, Line, signature, summary
-
-# Rounding errors may make two runs diverge, but not within the first few calls.
-_EARLY_CALLS = 4
 
 RepairKey = tuple[str, Line, str]
 
@@ -213,7 +211,7 @@ def _unproven(repairs: Sequence[Repair], calls: Sequence[Call]) -> Iterator[Refu
         if repair.safe:
             continue
         ran = [call for call in calls if repair.lines & call.lines]
-        astray = [c for c in ran if c.outcome == "unpaired" and c.event["index"] < _EARLY_CALLS]
+        astray = [c for c in ran if c.outcome == "unpaired" and c.event["index"] < EARLY_CALLS]
         derivatives = [c for c in ran if c.event.get("differentiated")]
         if astray or not any(call.outcome == "same" for call in ran):
             detail = (astray or ran)[0].detail if ran else "nothing that was run reaches it"

@@ -82,6 +82,9 @@ class Job(TypedDict, total=False):
     edited: dict[str, list[str]]
     # By task: once it has made so many calls of each function, nothing more is wanted of it.
     enough: dict[str, dict[str, int]]
+    # The same for the calls that it must make. It then has `patience` seconds for the rest.
+    essential: dict[str, dict[str, int]]
+    patience: float
     # Empty under `--run`.
     module: str
     tasks: list[Task]
@@ -142,6 +145,7 @@ class Event(TypedDict, total=False):
         "exit",  # the project's code called `sys.exit`, with a status that means failure
         "skipped",  # `reason` kept the task from calling its function
         "recipe",  # the arguments that a `call` task settled on
+        "cut",  # a reference run was out of patience, and stopped
         "alive",  # progress, with nothing to report
         "busy",  # calls that show nothing new, which are no progress
         "denied",  # confinement refused `denial`
@@ -157,6 +161,8 @@ class Event(TypedDict, total=False):
     inner: list[Function]
     # The number of earlier outermost calls of this function in this task.
     index: int
+    # None of them had these shapes and flags.
+    new: bool
     fault: Fault
     # Why the fault may not be the function's own.
     doubt: str

@@ -6,6 +6,7 @@ A function is traced again only after the program has ended, since tracing runs 
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import threading
 import time
@@ -47,6 +48,8 @@ class Progress:
     # All outermost calls, and by `counted_as` those that can be compared.
     outermost: int = 0
     compared: Counter[str] = field(default_factory=Counter)
+    # When a reference run that has made its essential calls is to stop.
+    deadline: float = math.inf
     last_heartbeat: float = 0.0
     # When something new was last seen, and the number of calls since.
     last_news: float = field(default_factory=time.monotonic)
@@ -171,7 +174,7 @@ def _outermost(
     if is_new:
         signatures.add(signature)
     noted = is_new or (concrete and index < FIRST_CALLS)
-    event: Event = {"kind": "call", "function": call.function, "index": index}
+    event: Event = {"kind": "call", "function": call.function, "index": index, "new": is_new}
     before = None
     if noted:
         journal.emit({"kind": "enter", "function": call.function})
@@ -260,16 +263,28 @@ def count(event: Event) -> None:
     if not wanted or not ("snapshot" in event or "fault" in event):
         return
     progress.compared[counted_as(event)] += 1
-    if all(progress.compared[function] >= number for function, number in wanted.items()):
-        if journal.task == COMMAND:
-            os._exit(0)
+    essential = Counter(job["essential"].get(journal.task))
+    if progress.compared >= Counter(wanted) or _is_out_of_patience():
+        if journal.task == COMMAND or event["kind"] == "call":
+            _stop()
         # An exception in a `sys.settrace` hook would unset the hook for later tasks too.
         progress.check = _stop
-        if event["kind"] == "call":
-            raise Stop
+    elif essential and progress.deadline == math.inf and progress.compared >= essential:
+        progress.deadline = time.monotonic() + job["patience"]
+        progress.check = lambda: _stop() if _is_out_of_patience() else None
+
+
+def _is_out_of_patience() -> bool:
+    late = time.monotonic() > progress.deadline
+    if late:
+        journal.emit({"kind": "cut"})
+    return late
 
 
 def _stop() -> None:
+    if journal.task == COMMAND:
+        os._exit(0)
+    progress.check = _stop
     raise Stop
 
 
