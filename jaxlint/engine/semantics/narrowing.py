@@ -6,7 +6,19 @@ import ast
 
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import options, without_none
-from jaxlint.values import NONE, UNKNOWN, Class, Const, Tracer, Union, Unknown, Value
+from jaxlint.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNKNOWN,
+    Class,
+    Const,
+    Host,
+    Tracer,
+    Union,
+    Unknown,
+    Value,
+)
 
 
 def narrow(frame: Frame, node: ast.expr, positive: bool) -> dict[str, Value]:
@@ -43,6 +55,8 @@ def _narrowed(frame: Frame, node: ast.expr, value: Value, positive: bool) -> Val
     elif isinstance(node, ast.Call):
         if getattr(node.func, "id", "") == "isinstance" and len(node.args) == 2:
             return _narrowed_by_type(frame, node, value, positive)
+    elif isinstance(value, Host) and value.type == "bool":
+        return TRUE if positive else FALSE
     elif positive:
         return without_none(value)
     return value

@@ -99,7 +99,7 @@ def _as_number(plan: Plan, result: ast.expr) -> set[Was]:
     for node in closure([result], _alternatives):
         for value in kinds.values(plan, node):
             kind = kinds.dtype_of(value)
-            is_derived = provenance.is_from_numbers(value) and not getattr(value, "op", None)
+            is_derived = provenance.is_python_number(value)
             if kind in ("bool", "int", "float") and (is_derived or isinstance(value, Const | Host)):
                 found.add(Was.COUNT if kind == "int" else provenance.wide(kind))
     return found

@@ -12,6 +12,7 @@ from typing import Any
 
 from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.safety import provenance
 from jaxlint.fixes.source import scopes
 from jaxlint.values import Const, Tracer, Value
 
@@ -46,11 +47,28 @@ LOGICAL = (ast.Add, ast.Sub, ast.FloorDiv, ast.Mod, ast.LShift, ast.USub, ast.UA
 def differs(plan: Plan, node: ast.expr) -> bool:
     """Whether the numbers of some call make the two disagree on an operation, or Python raise."""
     try:
-        if _operation(plan, node):
-            _folded(plan, node, 0)
+        sources = (o for value in kinds.values(plan, node) for o in getattr(value, "sources", ()))
+        is_open = any(_passed(origin.passed) is None for origin in sources)
+        if _operation(plan, node) and (not _folded(plan, node, 0) or is_open):
+            return _is_delicate(plan, node)
     except (ArithmeticError, TypeError, ValueError):
         return True
     return False
+
+
+def _is_delicate(plan: Plan, node: ast.expr) -> bool:
+    """Whether an operation on Python numbers that are not all known may wrap around or cancel."""
+    made = [value for value in kinds.values(plan, node) if provenance.is_python_number(value)]
+    key, operands = _operation(plan, node) or (None, [])
+    if not made:
+        return False
+    if key == "builtins.sum":
+        given = (origin.passed for value in made for origin in getattr(value, "sources", ()))
+        return any(abs(_passed(value) or 0) > provenance.SMALL for value in given)
+    if kinds.dtype(plan, node) == "int":
+        return key in (ast.Mult, ast.Pow, ast.LShift, "math.prod")
+    computed = (part for part in operands if _operation(plan, scopes.resolved(part)))
+    return key is ast.Sub and any(kinds.traced(plan, part) for part in computed)
 
 
 def _operation(plan: Plan, node: ast.expr) -> tuple[object, list[ast.expr]] | None:
@@ -83,7 +101,7 @@ def _folded(plan: Plan, node: ast.expr, depth: int) -> list[Pair]:
         is_logic = key in LOGICAL and all(type(number) is bool for number in wide)
         is_fraction = key is ast.Pow and type(wide[0]) is type(wide[1]) is int and wide[1] < 0
         overflows = abs(result) > (2**31 - 1 if isinstance(result, int) else 3.4e38)
-        is_close = math.isclose(result, in_jax, rel_tol=1e-4, abs_tol=1e-6) or math.isnan(result)
+        is_close = math.isclose(result, in_jax, rel_tol=1e-4, abs_tol=1e-30) or math.isnan(result)
         if is_logic or is_fraction or overflows or not is_close:
             raise ArithmeticError
         found.append((result, in_jax))

@@ -316,6 +316,11 @@ def is_from_numbers(value: Value) -> bool:
     )
 
 
+def is_python_number(value: Value) -> bool:
+    """Whether, with jit disabled, Python's own arithmetic computes a tracer's value."""
+    return isinstance(value, Tracer) and value.op is None and is_from_numbers(value)
+
+
 def is_wide_in_numpy(plan: Plan, value: Value) -> bool:
     """Whether, with jit disabled, NumPy computes a tracer's value in 64 bits."""
     made_from = list(closure([value], _passed))

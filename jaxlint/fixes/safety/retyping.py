@@ -149,8 +149,9 @@ class _Walk:
 
     def meets_jax(self, other: ast.AST, was: Was) -> bool:
         """Whether JAX did this operation before too, on the same dtypes."""
-        is_list = any(isinstance(value, Seq) for value in kinds.values(self.plan, other))
-        if is_list or not provenance.is_jax(self.plan, other):
+        seen = kinds.values(self.plan, other)
+        is_host = any(isinstance(v, Seq) or provenance.is_wide_in_numpy(self.plan, v) for v in seen)
+        if is_host or not provenance.is_jax(self.plan, other):
             return False
         # A Python number takes a narrow array's dtype, and an array does not.
         return was in (Was.NUMPY, Was.BOOL) or not self.may_be_narrow(other, was)

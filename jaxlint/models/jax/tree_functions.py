@@ -12,13 +12,20 @@ from jaxlint.models.arrays.operations import derive
 from jaxlint.models.arrays.shapes import dtype_of, shape_of
 from jaxlint.models.python import decorators, records
 from jaxlint.models.registry import ALIASES, made, model, under, words
-from jaxlint.models.tracing.pytrees import leaves, map_tree, registers_unknown, tree_kind
+from jaxlint.models.tracing.pytrees import (
+    leaves,
+    map_tree,
+    registers_outside,
+    registers_unknown,
+    tree_kind,
+)
 from jaxlint.values import (
     NONE,
     UNKNOWN,
     Array,
     Class,
     Const,
+    External,
     Field,
     Instance,
     Native,
@@ -195,6 +202,8 @@ def _registered(call: Call) -> Value:
     cls = call.get(0, "nodetype") or NONE
     if isinstance(cls, (Unknown, Union)):
         registers_unknown(call.frame.run)
+    elif isinstance(cls, External):
+        registers_outside(call.frame.run, cls)
     return cls
 
 

@@ -6,7 +6,7 @@ from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.heap import put, touch
 from jaxlint.engine.core.lattice import NO_KEY, key_of
 from jaxlint.models.registry import ALIASES, PLAIN_RECORDS, made, model, under, words
-from jaxlint.values import UNKNOWN, Dict, Instance, Seq, Value
+from jaxlint.values import UNKNOWN, Class, Descriptor, Dict, Function, Instance, Seq, Value
 
 MODULES = words(
     "abc collections contextlib copy dataclasses enum functools inspect itertools math numbers"
@@ -97,13 +97,18 @@ def _parser(call: Call) -> Value:
     return made(call, call.name)
 
 
-@model("argparse.ArgumentParser.parse_args")
+@model(*under("argparse.ArgumentParser", "parse_args parse_known_args"))
 def _parse_arguments(call: Call) -> Value:
-    if isinstance(given := call.get(2, "namespace"), Instance):
-        for name in list(given.fields):
+    given = call.get(2, "namespace")
+    if isinstance(given, Instance):
+        bases = (base for base in getattr(given.cls, "mro", ()) if isinstance(base, Class))
+        shared = (item for base in bases for item in base.attributes.items())
+        defaults = [name for name, value in shared if not isinstance(value, (Function, Descriptor))]
+        for name in [*given.fields, *defaults]:
             put(call.frame, None, given, given.fields, name, UNKNOWN)
-        return given
-    return made(call, "argparse.Namespace")
+    else:
+        given = made(call, "argparse.Namespace")
+    return given if call.word == "parse_args" else call.frame.seq("tuple", [given, UNKNOWN])
 
 
 PLAIN_RECORDS.update(("types.SimpleNamespace", "argparse.Namespace"))

@@ -87,6 +87,18 @@ def _register_elsewhere(run: Run, cls: Class) -> None:
 
 class _Registrations:
     of_unknown_class = False
+    # The classes from outside the project that it has registered.
+    outside: frozenset[str] = frozenset()
+
+
+def registers_outside(run: Run, cls: External) -> None:
+    run.notes(_Registrations).outside |= {cls.name}
+
+
+def _is_registered(run: Run, cls: External) -> bool:
+    run_statements(run, run.effects.registrations)
+    is_later = cls.name.rpartition(".")[2] in run.effects.registered_later
+    return is_later or cls.name in run.notes(_Registrations).outside
 
 
 def registers_unknown(run: Run) -> None:
@@ -171,6 +183,8 @@ class Mapper:
         if kind == "leaf" and isinstance(instance.cls, Class):
             _register_elsewhere(self._frame.run, instance.cls)
             kind = tree_kind(instance)
+        elif kind == "leaf" and isinstance(instance.cls, External):
+            kind = "unseen" if _is_registered(self._frame.run, instance.cls) else kind
         if kind == "static":
             return instance
         if kind == "leaf":

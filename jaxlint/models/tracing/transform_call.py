@@ -17,11 +17,13 @@ from jaxlint.models.tracing.lift_lower import check_result, lower
 from jaxlint.models.tracing.pytrees import map_tree
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, AssumedCall, Role, Roles
 from jaxlint.values import (
+    BOOL,
     STAGED,
     UNKNOWN,
     Confidence,
     Dict,
     Function,
+    Host,
     Instance,
     Native,
     Partial,
@@ -181,6 +183,9 @@ def cross(wrap: Wrap, call: Call, sure: Confidence = Confidence.OBSERVED) -> Val
     try:
         entry = Entry(call, trace, transform)
         values = [entry.take(argument, role) for argument, role in arguments]
+        if outer.trace is None and outer.doubt <= Confidence.MAYBE:
+            # What chose this call may have settled its flags too.
+            values = [BOOL if isinstance(v, Host) and v.type == "bool" else v for v in values]
         count = sum(argument.position is not None for argument, _ in arguments)
         kwargs = dict(zip(call.kwargs, values[count:], strict=True))
         rest, more = call.rest and UNKNOWN, call.more and UNKNOWN

@@ -18,6 +18,8 @@ from jaxlint.project.nodes import Def, Definition, is_main_guard, last_name
 
 _REGISTERS = r"register_(pytree|dataclass|static)"
 _CONFIGURES = r"var_defaults|hijax|jax_disable_jit"
+# With one of these, a program may run any file of the project.
+_IMPORTS_BY_NAME = frozenset({"import_module", "__import__"})
 _PATCHED_LIBRARIES = ("jax", "jaxlib", "numpy", "scipy", "math")
 
 
@@ -63,6 +65,8 @@ class ImportEffects:
                 if any(word in self._mentioned(other) for other in others if other != module):
                     patches.add(Patch(module, name))
         trees = [] if codes.isdisjoint(("JAX403", "JAX406")) else [*others, path]
+        if any(not _IMPORTS_BY_NAME.isdisjoint(self._mentioned(other)) for other in trees):
+            trees = sorted({*trees, *graph.files})
         found = [self._registrations(other) for other in trees]
         return Effects(
             tuple(sorted(patches)),
