@@ -65,7 +65,9 @@ class Probable(Unknown):
 
     __slots__ = ("like", "tracer")
 
-    def __init__(self, about: frozenset[Origin], tracer: Tracer | None, like: Class | None) -> None:
+    def __init__(
+        self, about: frozenset[Origin], tracer: Tracer | None, like: Instance | None
+    ) -> None:
         self.about = about
         self.tracer = tracer
         self.like = like

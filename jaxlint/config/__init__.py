@@ -42,7 +42,9 @@ class Settings(NamedTuple):
 
     def reports(self, code: str, path: str) -> bool:
         """Whether findings of this code are wanted in this file. The longest prefix decides."""
-        default = () if self.select or code == UNVERIFIED else ("",)
+        # Whoever asks for `--verify` wants its failures, whatever rules they have selected.
+        is_narrowed = self.select and not code.startswith("JAX9")
+        default = () if is_narrowed or code == UNVERIFIED else ("",)
         selected = _longest(code, self.select + self.extend_select + default)
         return selected > _longest(code, self.ignore) and not any(
             code.startswith(prefixes) and self._matches(patterns, path) != negated

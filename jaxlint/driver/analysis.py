@@ -145,8 +145,7 @@ class Analysis:
         value = lookup(run, frame.scope, first)
         for name in rest:
             if isinstance(value, Class):
-                instance = run.library.synthetic_instance(run, value)
-                value = objects.own_method(frame, self._source.tree, instance, name)
+                value = public_calls.method_of(frame, value, name)
             else:
                 value = objects.get(frame, self._source.tree, value, name)
         load("jax")

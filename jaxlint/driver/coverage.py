@@ -37,7 +37,8 @@ class Coverage:
         self._users: dict[str, list[Symbol]] = {}
         for path in self._graph.project.files():
             for name, definition in self._graph.summary(path).definitions.items():
-                for word in {dotted.rpartition(".")[2] for dotted in definition.references}:
+                # An attribute keeps its dot.
+                for word in {"".join(one.rpartition(".")[1:]) for one in definition.references}:
                     self._users.setdefault(word, []).append(Symbol(path, name))
 
     def of(self, files: Sequence[str]) -> list[Covered]:
@@ -53,14 +54,16 @@ class Coverage:
                     found.append(Covered(name, self._span(symbol), "traced"))
                 elif self._key(symbol) in self._guessed:
                     found.append(Covered(name, self._span(symbol), "guessed"))
-                elif computes_with_jax(self._index, symbol) and not self._starts_a_trace(symbol):
+                elif computes_with_jax(self._index, symbol) and not self._is_for_the_host(symbol):
                     found.append(
                         Covered(name, self._span(symbol), "unreached", *self._trail(symbol))
                     )
         return found
 
-    def _starts_a_trace(self, symbol: Symbol) -> bool:
-        """Host code that makes a function which was traced is no gap."""
+    def _is_for_the_host(self, symbol: Symbol) -> bool:
+        """A constructor is no gap, nor is code that makes a function which was traced."""
+        if symbol.name.endswith(("__init__", "__post_init__")):
+            return True
         definition = self._graph.summary(symbol.path).definitions[symbol.name]
         rows = range(definition.row, definition.last_row + 1)
         return any(f"{symbol.path}:{row}" in self._traced for row in rows)
@@ -102,7 +105,8 @@ class Coverage:
         owner, _, word = symbol.name.rpartition(".")
         if word.startswith("__") and owner:
             symbol, word, owner = Symbol(symbol.path, owner), owner, ""
-        users = [user for user in self._users.get(word, ()) if user != symbol]
+        spellings = [f".{word}"] if owner else [f".{word}", word]
+        users = [user for one in spellings for user in self._users.get(one, ()) if user != symbol]
         return users if owner else [u for u in users if symbol in self._index.references.uses(u)]
 
     def _key(self, symbol: Symbol) -> str:

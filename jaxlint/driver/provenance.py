@@ -58,7 +58,8 @@ def _of_tracer(event: Event, tracer: Tracer) -> Iterator[Step]:
     origin = first_origin(tracer)
     if origin is None:
         trace = _staging(tracer.trace)
-        yield trace.wrap.site, f"{_wraps(trace)}, which stages every JAX operation"
+        if not trace.wrap.transform.startswith(POSSIBLE):
+            yield trace.wrap.site, f"{_wraps(trace)}, which stages every JAX operation"
         yield from _calls(event, trace, None)
         if tracer.op is not None:
             yield tracer.op.site, cause(tracer).partition(", because")[0]
@@ -110,6 +111,8 @@ def _staging(trace: Trace) -> Trace:
 
 def _wraps(trace: Trace) -> str:
     wrap = trace.wrap
+    if wrap.transform.startswith(POSSIBLE):
+        return f"a traced call may reach {function_of(wrap)}"
     verb = _VERBS.get(trace.kind, "wraps" if wrap.transform.endswith("jit") else "traces")
     return f"{spelt(wrap.transform)} {verb} {function_of(wrap)}"
 

@@ -34,6 +34,7 @@ from jaxlint.values import (
 
 # The statements that one root may execute.
 BUDGET = 20_000
+_TRIAL_CASES = 5
 
 
 class AbortedRoot(NamedTuple):
@@ -201,7 +202,11 @@ class Roots:
         self.attempt(
             where, candidate.name, "", lambda: found.extend(cases.cases_of(self.frame, test))
         )
-        for case in found:
+        # Cases from all over the table come first. If none of them traces, the test does not.
+        stride, traces = -(-len(found) // _TRIAL_CASES), self.run.traces
+        for count, case in enumerate(c for start in range(stride) for c in found[start::stride]):
+            if count == _TRIAL_CASES and self.run.traces == traces:
+                break
             recompilation.forget_builds(self.run)
             self.attempt(
                 where, candidate.name, "", partial(cases.call_test, self.frame, test, case), True

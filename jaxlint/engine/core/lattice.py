@@ -203,12 +203,19 @@ def probable_result(values: Sequence[Value]) -> Unknown:
     """What unseen code returns for some values, the first of which may be its receiver."""
     tracers = [tracer for value in values for tracer in tracers_in(as_traced(value))]
     tracer = max(tracers, key=lambda one: one.confidence, default=None)
-    like = _class_of(values[0]) if values else None
+    like = likeness(values[0]) if values else None
     if tracer is None or tracer.trace.finished:
         return Probable(about(values), None, like) if like else unknown_from(values)
     derived = gathered(tracer.like(None), tracers)
     derived.op = derived.op or Operation(tracer.trace.wrap.site, "", False)
     return Probable(about(values), capped(derived, Confidence.MAYBE), like)
+
+
+def likeness(value: Value) -> Instance | None:
+    """The object of the project's that a value is, or probably resembles."""
+    if isinstance(value, Instance):
+        return value if isinstance(value.cls, Class) else None
+    return value.like if isinstance(value, Probable) else None
 
 
 def as_traced(value: Value) -> Value:
@@ -250,16 +257,10 @@ def _join_unknown(a: Unknown, b: Value) -> Unknown:
     """Nothing is sure of the result, but what the other side is remains a fair guess."""
     origins = a.about | b.about if isinstance(b, Unknown) else a.about
     tracer = next((v for v in map(as_traced, (a, b)) if isinstance(v, Tracer)), None)
-    like = _class_of(a) or _class_of(b)
+    like = likeness(a) or likeness(b)
     if tracer is None and like is None:
         return Unknown(origins) if origins else UNKNOWN
     return Probable(origins, tracer and capped(tracer, Confidence.MAYBE), like)
-
-
-def _class_of(value: Value) -> Class | None:
-    if isinstance(value, Instance):
-        return value.cls if isinstance(value.cls, Class) else None
-    return value.like if isinstance(value, Probable) else None
 
 
 def _union(values: list[Value], depth: int) -> Value:

@@ -55,6 +55,8 @@ class Dispatch(NamedTuple):
     kinds: int
     # By position or keyword: "array" or "tree" if it is traced, a flag, None, or "unknown".
     arguments: tuple[tuple[int | str, str | bool | None], ...]
+    # Nothing is known of the receiver, so the method's name is all there is to go by.
+    by_name: bool = False
 
 
 class Context(NamedTuple):

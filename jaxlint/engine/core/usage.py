@@ -99,10 +99,10 @@ def is_array(function: Function, name: str) -> bool:
         return False
     if not _ARRAY_ATTRIBUTES.isdisjoint(attributes(function, name)):
         return True
-    return not attributes(function, name) and not _is_size(function, name)
+    return not attributes(function, name) and not is_size(function, name)
 
 
-def _is_size(function: Function, name: str) -> bool:
+def is_size(function: Function, name: str) -> bool:
     """Whether a parameter is a length, an axis or a switch, going by where it stands."""
     for node in ast.walk(function.node):
         places: list[ast.AST | None] = []

@@ -10,10 +10,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from jaxlint.engine.core.closures import captured
 from jaxlint.engine.core.frame import Call
+from jaxlint.engine.core.lattice import likeness
 from jaxlint.engine.core.state import Run
 from jaxlint.values import (
     UNKNOWN,
@@ -35,7 +36,6 @@ from jaxlint.values import (
     Origin,
     Partial,
     Probable,
-    Scope,
     Seq,
     Shape,
     Tracer,
@@ -109,7 +109,7 @@ def _widened(
     described = _Description(run, function, site)
     features = described.features
     kind = context.trace and context.trace.kind
-    key = (function.node, kind, context.staging, context.jit_disabled, context.catching)
+    key = (_identity(function), kind, context.staging, context.jit_disabled, context.catching)
     history = histories.get(key) or histories.setdefault(key, _History())
     sureness = min(context.doubt, run.ceiling, Confidence.ASSUMED)
     if history.runs and histories.spent[function.node] >= FREE_STEPS:
@@ -122,6 +122,10 @@ def _widened(
                 run.facts.has_gaps = True
             if not nearest.is_pure or (copy.has_settings and nearest.features != features):
                 run.lower_ceiling()
+            receiver = site.arg(0)
+            if not nearest.is_pure and isinstance(receiver, Instance) and not receiver.fallback:
+                # The call would have set some of its attributes.
+                receiver.fallback = lambda name: None
             return result
     oldest, start, traces = run.oldest_write, run.tick(), run.traces
     events, run.oldest_write = len(run.events), start
@@ -141,6 +145,18 @@ def _widened(
         for feature in features:
             history.met[feature] = max(history.met.get(feature, -1), sureness)
     return result
+
+
+def _identity(function: Value | None, depth: int = 0) -> object:
+    """A decorator's wrapper is a different function for each one that it wraps."""
+    if isinstance(function, (Wrap, Partial)):
+        return _identity(function.inner if isinstance(function, Wrap) else function.function, depth)
+    if not isinstance(function, Function):
+        return None
+    if function.scope.parent is None or depth > 2:
+        return function.node
+    inner = (_identity(value, depth + 1) for value in captured(function).values())
+    return function.node, *filter(None, inner)
 
 
 class _Description:
@@ -170,7 +186,7 @@ class _Description:
                 sort = value.node
                 if value.scope.parent is not None:
                     self.closures[value.node] = value
-                    inside = [(name, _free(value.scope, name)) for name in _names_in(value.node)]
+                    inside = captured(value).items()
             elif kind is Seq or kind is Union:
                 members = value.members if kind is Seq else value.options
                 sort = place, getattr(value, "type", ""), min(len(members), 3)
@@ -185,7 +201,7 @@ class _Description:
             elif kind is Wrap:
                 sort, inside = value.site, [(None, value.inner)]
             elif kind is Probable:
-                sort, inside = (place, value.like), [(None, value.tracer)]
+                sort, inside = (place, kind), [(0, value.tracer), (1, value.like)]
             elif kind is Descriptor or kind is Obscured:
                 sort, inside = (place, kind), [(None, value.function)]
             elif kind is Class or kind is External or kind is Module:
@@ -225,7 +241,8 @@ class _Copy:
             return Host(kind.__name__) if kind in (int, float) else value
         if isinstance(value, Probable):
             tracer = value.tracer and self._tracer(value.tracer)
-            return Probable(self._sources(), tracer if type(tracer) is Tracer else None, value.like)
+            like = likeness(self(value.like)) if value.like else None
+            return Probable(self._sources(), tracer if type(tracer) is Tracer else None, like)
         if isinstance(value, Unknown):
             return Unknown(self._sources()) if value.about else value
         if isinstance(value, Union):
@@ -283,16 +300,3 @@ def _sort_of_constant(value: object) -> object:
     if type(value) is int:
         return int, max(-1, min(value, 2))
     return (float, value == 0) if type(value) is float else value
-
-
-def _free(scope: Scope | None, name: str) -> Value | None:
-    while scope is not None and scope.parent is not None:
-        if name in scope.vars:
-            return scope.vars[name]
-        scope = scope.parent
-    return None
-
-
-@lru_cache(maxsize=4096)
-def _names_in(node: ast.AST) -> tuple[str, ...]:
-    return tuple({one.id: None for one in ast.walk(node) if isinstance(one, ast.Name)})

@@ -27,6 +27,7 @@ from jaxlint.values import (
     Alias,
     Class,
     Confidence,
+    Const,
     Descriptor,
     Dict,
     External,
@@ -104,7 +105,15 @@ def _lost(site: Call, inputs: list[Value], reason: str) -> Value:
     run = site.frame.run
     if run.context.trace is not None and not run.muted and any(map(first_tracer, site.values)):
         run.unfollowed.setdefault(site.frame.site(site.node), reason)
-    return probable_result(inputs)
+    result = probable_result(inputs)
+    if isinstance(result, Probable) and result.like is not None:
+        # As in `replace(config, steps=3)`, the call may change the fields that it names.
+        named = {*site.kwargs, *(v.value for v in site.args if isinstance(v, Const))}
+        like = result.like
+        fields = {name: UNKNOWN if name in named else v for name, v in like.fields.items()}
+        result.like = Instance(like.cls, fields, run.clock)
+        result.like.fallback = like.fallback
+    return result
 
 
 def on_a_guess(callee: Value, site: Call) -> Value:

@@ -14,13 +14,20 @@ from jaxlint.engine.semantics.items import iterate
 from jaxlint.events import Use
 from jaxlint.values import EITHER, Confidence, Const, Host, Seq, Tracer, Unknown, Value
 
-MAX_UNROLLED = 16
+MAX_UNROLLED, MAX_MEMBERS = 16, 100
 # A `while` whose test stays decided is unrolled this far.
 MAX_DECIDED_STEPS = 4
 
 
 def unrolled(items: Seq) -> list[Value] | None:
     return list(items.items) if items.rest is None and len(items.items) <= MAX_UNROLLED else None
+
+
+def _wraps_members(node: ast.For | ast.AsyncFor, source: Seq) -> bool:
+    """Whether a loop sets attributes by name, as a decorator that jits a class's methods does."""
+    return MAX_UNROLLED < len(source.items) <= MAX_MEMBERS and any(
+        getattr(inner, "id", "") == "setattr" for inner in ast.walk(node)
+    )
 
 
 @executes(ast.For, ast.AsyncFor)
@@ -31,6 +38,8 @@ def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         host_type(v) in NUMERIC for v in source.items
     )
     items = None if counting and len(source.items) > MAX_DECIDED_STEPS else unrolled(source)
+    if items is None and source.rest is None and _wraps_members(node, source):
+        items = list(source.items)
 
     def step(item: Value) -> bool:
         generators.advance(frame.run, source, 1)

@@ -139,7 +139,10 @@ def module_attribute(run: Run, module: Value, name: str) -> Value:
     if is_file and os.path.basename(module.path) != "__init__.py":
         return UNKNOWN
     path = run.project.find(os.path.dirname(module.path) if is_file else module.path, name, 1)
-    return UNKNOWN if path is None else module_at(run, path)
+    if path is not None:
+        return module_at(run, path)
+    source = run.index.graph.exporter(module.path, name) if is_file and value is None else None
+    return module_attribute(run, module_at(run, source), name) if source else UNKNOWN
 
 
 def _modelled(run: Run, module: External | Module, name: str) -> Value | None:

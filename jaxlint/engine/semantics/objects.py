@@ -139,7 +139,9 @@ def _construct(cls: Class, site: Call) -> Value:
         if isinstance(new, Native):
             return instance
     if not isinstance(instance, Instance) or cls not in getattr(instance.cls, "mro", ()):
-        return Probable(instance.about, None, cls) if isinstance(instance, Unknown) else instance
+        if not isinstance(instance, Unknown):
+            return instance
+        return Probable(instance.about, None, frame.run.library.synthetic_instance(frame.run, cls))
     initialise(instance, site)
     hook = cls.inherited(lambda traits: traits.after_init)
     if hook and (check := method(frame, site.node, instance, hook)) is not None:
@@ -161,14 +163,10 @@ def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
         return module_attribute(run, value, name)
     if isinstance(value, Instance):
         return find(frame, node, value, name) or UNKNOWN
+    if type(value) is Probable:
+        return virtual.probable_attribute(frame, node, value, name)
     if isinstance(value, Unknown):
-        return (
-            UNKNOWN
-            if not value.about
-            else Unknown(value.about)
-            if type(value) is Probable
-            else value
-        )
+        return value if value.about else UNKNOWN
     if isinstance(value, Class):
         found = class_attribute(frame, value, name)
         if found is None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import as_traced, first_tracer, join_all, probable_result
+from jaxlint.engine.core.lattice import as_traced, first_tracer, join, join_all, probable_result
 from jaxlint.engine.core.state import Dispatch, Run
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.modules import module_at, module_attribute
@@ -23,12 +23,15 @@ from jaxlint.values import (
     Const,
     Descriptor,
     Function,
+    Instance,
     Native,
+    Obscured,
     Partial,
     Probable,
     Tracer,
     Unknown,
     Value,
+    Wrap,
 )
 
 # Whatever has one of these is as likely a container, a string or an array as one of the project's.
@@ -66,15 +69,27 @@ def overridable(frame: Frame, cls: Class, name: str, bound: Value) -> Value:
     return Overridable(bound, name, overrides) if overrides else bound
 
 
+def probable_attribute(frame: Frame, node: ast.AST, value: Probable, name: str) -> Value:
+    """An attribute of what unseen code made of an object, going by the object itself."""
+    unknown = Unknown(value.about) if value.about else UNKNOWN
+    if value.like is None:
+        return unknown
+    # What a guess writes must not reach the original.
+    twin = Instance(value.like.cls, dict(value.like.fields), frame.run.clock)
+    twin.fallback = value.like.fallback
+    getter = Native(lambda call: objects.find(frame, node, twin, name) or UNKNOWN)
+    found = calls.on_a_guess(getter, Call(frame, node, []))
+    is_callable = isinstance(found, (Partial, Function, Overridable, Wrap))
+    return Obscured(found) if is_callable else join(unknown, found)
+
+
 def call_unknown_method(call: Call, receiver: Value, name: str) -> Value:
     run = call.frame.run
-    like = receiver.like if isinstance(receiver, Probable) else None
-    if like is not None and objects.class_attribute(call.frame, like, name):
-        return _perhaps(call, like, name)
     is_open = isinstance(receiver, Unknown) or (isinstance(receiver, Tracer) and receiver.opaque)
     if is_open and run.context.trace is not None and name not in _COMMON:
         candidates = _visible(run, run.index.hierarchy.defining(name))
-        _note(call, [cls for cls in candidates if run.library.is_jax_code(run, cls, name)], name)
+        plausible = [cls for cls in candidates if run.library.is_jax_code(run, cls, name)]
+        _note(call, plausible, name, by_name=True)
     return calls.unfollowed(call, receiver)
 
 
@@ -122,7 +137,7 @@ def _perhaps(call: Call, cls: Class, name: str) -> Value:
     return calls.on_a_guess(method, call)
 
 
-def _note(call: Call, classes: list[Symbol], name: str) -> None:
+def _note(call: Call, classes: list[Symbol], name: str, by_name: bool = False) -> None:
     run, context = call.frame.run, call.frame.run.context
     if not classes or context.trace is None or run.muted or context.doubt is Confidence.GUARDED:
         return
@@ -134,7 +149,7 @@ def _note(call: Call, classes: list[Symbol], name: str) -> None:
     kinds = STAGED if context.staging else tracer.kinds
     arguments = tuple((key, _sort(value)) for key, value in given)
     for cls in classes:
-        dispatch = Dispatch(cls, name, kinds, arguments)
+        dispatch = Dispatch(cls, name, kinds, arguments, by_name)
         if dispatch not in run.dispatches:
             event = run.dispatches[dispatch] = MayReach(tracer)
             event.site, event.stack = call.frame.site(call.node), tuple(run.stack)

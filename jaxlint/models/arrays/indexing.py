@@ -116,8 +116,10 @@ def _may_be_a_reference(frame: Frame, node: ast.Subscript, target: Tracer) -> bo
     if frame.function is None or next(unseen, None) is None:
         return False
     paths = {frame.scope.module.path, *(a.call.path for a in frame.run.stack if a.call)}
+    summaries = map(frame.run.index.graph.summary, paths)
+    names = (n for one in summaries for d in one.definitions.values() for n in d.references)
     return usage.dereferences(frame.function, getattr(node.value, "id", "")) or any(
-        frame.run.project.source(path).has("new_ref") for path in paths
+        name.rpartition(".")[2] == "new_ref" for name in names
     )
 
 

@@ -149,6 +149,8 @@ def result(call: Call, row: JaxFunction) -> Value:
     kind = row.result
     if not kind and not any(_argument(call, row, flag) for flag in row.result_flags):
         kind = row.usual_result
+    if call.word.startswith("atleast_") and not call.open:
+        kind = "array" if len(call.args) == 1 else "tuple"
     if kind not in ("array", "tuple"):
         return UNKNOWN
     name = call.word
@@ -255,6 +257,11 @@ def _block(call: Call) -> Value:
     if isinstance(value, Tracer):
         call.frame.need(call.node, value, Use.SCALAR, call.operand(0), "AttributeError", call.name)
     return value
+
+
+@model(*under("jax.ops", "index_update index_add index_mul index_min index_max"))
+def _old_update(call: Call) -> Value:
+    return derive(call.frame, call.node, call.name, call.args)
 
 
 @model("jax.devices", "jax.local_devices")

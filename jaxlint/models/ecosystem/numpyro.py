@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import constant, is_none
+from jaxlint.engine.semantics import calls
 from jaxlint.models.arrays.operations import derive
 from jaxlint.models.registry import ALIASES, MODULES, made, model, under
 from jaxlint.models.tracing.transform_call import call_wrap, make_wrap
@@ -117,5 +118,9 @@ def _run(call: Call) -> Value:
     args = call.args[3 if call.name.endswith("SVI.run") else 2 :]
     for program in programs.items if isinstance(programs, Seq) else ():
         if isinstance(program, Wrap):
-            call_wrap(program, Call(call.frame, call.node, args, kwargs, call.rest, call.more))
+            site = Call(call.frame, call.node, args, kwargs, call.rest, call.more)
+            if isinstance(program.inner, Instance):
+                # It is first run untraced, which is when an object sets itself up.
+                calls.call(program.inner, site)
+            call_wrap(program, site)
     return UNKNOWN

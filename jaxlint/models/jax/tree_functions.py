@@ -51,21 +51,22 @@ def _as_leaf(value: Value) -> Value:
 @model("jax.tree.map", "jax.tree.map_with_path")
 def _map(call: Call) -> Value:
     frame, function, tree = call.frame, call.arg(0, "f"), call.arg(1, "tree")
-    others = [leaves(frame, call.node, other) for other in call.args[2:]]
-    if call.open or not is_none(call.kwargs.get("is_leaf", NONE)):
-        # Any subtree may count as a leaf.
+    is_leaf = call.kwargs.get("is_leaf", NONE)
+    others = [leaves(frame, call.node, other, is_leaf) for other in call.args[2:]]
+    if call.open:
         calls.call(function, Call(frame, call.node, [], rest=UNKNOWN))
         return UNKNOWN
 
     def apply(leaf: Value, path: str) -> Value:
         prefix = [_key_path(call, leaf, path)] if call.name.endswith("with_path") else []
         partners = [found.get(path) or _any_leaf(found) for found in others]
-        result = calls.call(function, call.plain(*prefix, *map(_as_leaf, (leaf, *partners))))
+        given = [leaf, *partners] if "is_leaf" in call.kwargs else map(_as_leaf, (leaf, *partners))
+        result = calls.call(function, call.plain(*prefix, *given))
         if isinstance(leaf, Unknown) or (isinstance(leaf, Tracer) and leaf.opaque):
             return result.like(result.dtype, None, True) if isinstance(result, Tracer) else UNKNOWN
         return result
 
-    return map_tree(frame, call.node, tree, apply)
+    return map_tree(frame, call.node, tree, apply, is_leaf)
 
 
 def _key_path(call: Call, leaf: Value, path: str) -> Value:
@@ -85,10 +86,11 @@ def _any_leaf(found: dict[str, Value]) -> Value:
 @model("jax.tree.leaves")
 def _leaves(call: Call) -> Seq:
     tree = call.arg(0, "tree")
-    if "is_leaf" in call.kwargs or (isinstance(tree, Instance) and tree_kind(tree) == "unseen"):
+    is_leaf = call.get(1, "is_leaf") or NONE
+    if isinstance(tree, Instance) and tree_kind(tree) == "unseen":
         return call.frame.seq("list", [], UNKNOWN)
-    found = leaves(call.frame, call.node, tree)
-    values = [_as_leaf(leaf) for leaf in found.values()]
+    found = leaves(call.frame, call.node, tree, is_leaf)
+    values = [_as_leaf(leaf) if is_none(is_leaf) else leaf for leaf in found.values()]
     exact = all(
         "..." not in path and not isinstance(leaf, Unknown) and _as_leaf(leaf) is leaf
         for path, leaf in found.items()
@@ -99,9 +101,7 @@ def _leaves(call: Call) -> Seq:
 @model("jax.tree.flatten")
 def _flatten(call: Call) -> Value:
     structure = (
-        UNKNOWN
-        if "is_leaf" in call.kwargs
-        else made(call, _STRUCTURE, template=call.arg(0, "tree"))
+        UNKNOWN if call.get(1, "is_leaf") else made(call, _STRUCTURE, template=call.arg(0, "tree"))
     )
     return Seq("tuple", [_leaves(call), structure])
 

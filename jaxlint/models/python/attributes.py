@@ -17,6 +17,7 @@ from jaxlint.values import (
     Const,
     Descriptor,
     External,
+    Function,
     Instance,
     Tracer,
     Union,
@@ -37,6 +38,8 @@ def _hasattr(call: Call) -> Value:
         return FALSE if _is_transparent(value) else BOOL
     if isinstance(value, Const) and isinstance(name, str):
         return Const(hasattr(value.value, name))
+    if isinstance(value, Function) and name == "__isabstractmethod__":
+        return Const(name in value.attributes)
     if name in _ARRAY_ATTRIBUTES and isinstance(value, (Tracer, Array)):
         return TRUE
     return unknown_from([value])
@@ -116,5 +119,19 @@ def _descriptor(call: Call) -> Value:
 
 @model("builtins.vars")
 def _vars(call: Call) -> Value:
-    instance = call.arg(0)
-    return objects.namespace(instance) if isinstance(instance, Instance) else UNKNOWN
+    owner = call.arg(0)
+    if isinstance(owner, Class):
+        return objects.get(call.frame, call.node, owner, "__dict__")
+    return objects.namespace(owner) if isinstance(owner, Instance) else UNKNOWN
+
+
+@model("builtins.dir")
+def _dir(call: Call) -> Value:
+    """A class's names, less those of outside bases, which hold none of the project's code."""
+    names = member_names(call.arg(0))
+    return call.frame.seq("list", list(map(Const, names))) if names else UNKNOWN
+
+
+def member_names(cls: Value) -> list[str]:
+    bases = cls.mro if isinstance(cls, Class) else []
+    return sorted({name for base in bases if isinstance(base, Class) for name in base.attributes})

@@ -16,7 +16,7 @@ from jaxlint.engine.semantics import calls
 from jaxlint.engine.semantics.items import iterate
 from jaxlint.engine.semantics.loops import unrolled
 from jaxlint.models.registry import model, under
-from jaxlint.values import UNKNOWN, Const, Function, Native, Partial, Seq, Tracer, Value
+from jaxlint.values import TRUE, UNKNOWN, Const, Function, Native, Partial, Seq, Tracer, Value
 
 
 @model("functools.partial")
@@ -42,7 +42,6 @@ def _wraps(call: Call) -> Value:
     *under("functools", "cache lru_cache total_ordering"),
     *under("typing", "final override no_type_check runtime_checkable"),
     *under("jax", "named_call named_scope"),
-    "abc.abstractmethod",
     "beartype.beartype",
     "enum.unique",
     "jax.profiler.annotate_function",
@@ -62,6 +61,13 @@ def transparent(call: Call) -> Value:
         return transparent(inner) if inner.args else UNKNOWN
 
     return Native(decorate)
+
+
+@model("abc.abstractmethod")
+def _abstract(call: Call) -> Value:
+    if isinstance(function := call.arg(0), Function):
+        function.attributes["__isabstractmethod__"] = TRUE
+    return function
 
 
 class Caching:

@@ -1,4 +1,4 @@
-"""`inspect`: signatures, by which a decorator may sort a function's arguments."""
+"""`inspect`: the signatures and the members that a decorator may go by."""
 
 from __future__ import annotations
 
@@ -7,10 +7,22 @@ import ast
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.heap import put
 from jaxlint.engine.core.lattice import constant
-from jaxlint.engine.semantics import parameters
+from jaxlint.engine.semantics import calls, objects, parameters
+from jaxlint.models.python.attributes import member_names
 from jaxlint.models.python.signatures import underlying
 from jaxlint.models.registry import CONSTANTS, is_a, made, model
-from jaxlint.values import NONE, UNKNOWN, Const, Function, Instance, Value
+from jaxlint.values import (
+    NONE,
+    UNKNOWN,
+    Class,
+    Const,
+    Descriptor,
+    Dict,
+    Function,
+    Instance,
+    Seq,
+    Value,
+)
 
 _KINDS = (
     "POSITIONAL_ONLY",
@@ -58,6 +70,26 @@ def _signature(call: Call) -> Value:
         function=function,
         skipped=Const(skipped),
     )
+
+
+@model("inspect.isfunction")
+def _is_function(call: Call) -> Value:
+    if isinstance(call.arg(0), (Const, Seq, Dict, Class, Descriptor, Instance, Function)):
+        return Const(isinstance(call.arg(0), Function))
+    return UNKNOWN
+
+
+@model("inspect.getmembers")
+def _members(call: Call) -> Value:
+    cls, predicate = call.arg(0), call.get(1, "predicate")
+    pairs: list[Value] = []
+    for name in member_names(cls):
+        member = objects.get(call.frame, call.node, cls, name)
+        is_wanted = constant(calls.call(predicate, call.plain(member))) if predicate else True
+        if is_wanted is None:
+            return UNKNOWN
+        pairs += [Seq("tuple", [Const(name), member])] if is_wanted else []
+    return call.frame.seq("list", pairs) if pairs else UNKNOWN
 
 
 @model("inspect.Signature.bind")

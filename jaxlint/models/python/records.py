@@ -157,6 +157,15 @@ def replace(call: Call) -> Value:
     return twin
 
 
+@model("dataclasses.is_dataclass")
+def _is_dataclass(call: Call) -> Value:
+    cls = getattr(call.arg(0), "cls", call.arg(0))
+    if not isinstance(cls, Class) or cls.inherited(lambda traits: traits.unseen):
+        return UNKNOWN
+    # Other libraries' records may be dataclasses or not.
+    return FALSE if cls.inherited(lambda traits: traits.fields) is None else UNKNOWN
+
+
 @model("dataclasses.asdict")
 def _as_dict(call: Call) -> Value:
     record = call.arg(0)

@@ -74,8 +74,10 @@ def parameter(run: Run, function: Function, name: str, given: Unknown) -> Value:
         known[function.node, name] = _annotated_as(run, function, name)
     stand_in = known[function.node, name]
     if isinstance(stand_in, Instance) and isinstance(stand_in.cls, Class):
-        like = given.like if isinstance(given, Probable) else None
-        return synthetic_instance(run, like) if like and stand_in.cls in like.mro else stand_in
+        cls = given.like.cls if isinstance(given, Probable) and given.like else None
+        if isinstance(cls, Class) and stand_in.cls in cls.mro:
+            return synthetic_instance(run, cls)
+        return stand_in
     return as_traced(given) if isinstance(stand_in, Array) else given
 
 

@@ -28,7 +28,7 @@ from jaxlint.values import (
     Wrap,
 )
 
-_NUMBER = {"Number", "Complex", "Real"}
+_NUMBER = {"Number", "Complex", "Real", "ArrayLike"}
 # The types, by their last name, that each sort of value belongs to.
 _TYPES = {
     "bool": {"bool", "int", "Integral", *_NUMBER},
@@ -41,9 +41,9 @@ _TYPES = {
     "dict": {"dict", "Dict", "Mapping", "MutableMapping", "Iterable", "Sized"},
     "slice": {"slice"},
     "function": {"Callable"},
-    "numpy": {"ndarray", "Iterable", "Sized"},
-    "jax": {"Array", "Iterable", "Sized"},
-    "tracer": {"Array", "Tracer", "Iterable", "Sized"},
+    "numpy": {"ndarray", "ArrayLike", "Iterable", "Sized"},
+    "jax": {"Array", "ArrayLike", "Iterable", "Sized"},
+    "tracer": {"Array", "Tracer", "ArrayLike", "Iterable", "Sized"},
 }
 _DECIDABLE = set[str]().union(*_TYPES.values()) | {"complex", "bytes", "set", "generic"}
 _CONTAINERS = _TYPES["tuple"] | _TYPES["list"] | _TYPES["dict"] | {"Callable", "NoneType"}

@@ -19,6 +19,7 @@ from jaxlint.values import (
     UNKNOWN,
     Array,
     Class,
+    Confidence,
     Const,
     Descriptor,
     Dict,
@@ -89,6 +90,10 @@ def _unobscured(value: Value | None) -> Value | None:
     return value.function if isinstance(value, Obscured) else None
 
 
+class _SharedFixtures(dict[tuple[object, ...], Value]):
+    """Those that outlast a test, by the parameters that they were made with."""
+
+
 class _Fixtures:
     """The fixtures of one call of a test, each made once."""
 
@@ -119,6 +124,14 @@ class _Fixtures:
         return self._make(fixture) if fixture else UNKNOWN
 
     def _make(self, fixture: Instance) -> Value:
+        shared = self._frame.run.notes(_SharedFixtures)
+        key = (
+            fixture,
+            *(id(value) for one, value in self._case.items() if isinstance(one, Instance)),
+        )
+        is_shared = constant(fixture.fields.get("scope")) in ("session", "package", "module")
+        if is_shared and key in shared:
+            return shared[key]
         if fixture not in self._made:
             self._made[fixture] = UNKNOWN
             function = underlying(fixture.fields["function"])[0]
@@ -132,6 +145,8 @@ class _Fixtures:
                 self._made[fixture] = (
                     element(result) if yields and isinstance(result, Seq) else result
                 )
+                if is_shared and self._frame.run.ceiling is Confidence.OBSERVED:
+                    shared[key] = self._made[fixture]
         return self._made[fixture]
 
 

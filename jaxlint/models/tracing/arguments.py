@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import constant, is_none
+from jaxlint.engine.core.lattice import constant, is_none, join, likeness
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models.arrays.shapes import dtype_of, size
 from jaxlint.models.python import type_hints
@@ -12,6 +13,7 @@ from jaxlint.models.tracing import statics
 from jaxlint.models.tracing.lift_lower import lift
 from jaxlint.models.tracing.pytrees import Mapper
 from jaxlint.models.tracing.transform_spec import WHOLE, AssumedCall, Role, Transform
+from jaxlint.project.nodes import Def
 from jaxlint.values import (
     DIFFERENTIATED,
     REPLICATED,
@@ -147,7 +149,8 @@ class Entry:
                 if not selected:
                     return UNKNOWN if selected is None else given
             if role is Role.ARRAYS and not isinstance(given, (Tracer, Array)):
-                return UNKNOWN if unsure or given is UNSUPPLIED else given
+                is_open = unsure or given is UNSUPPLIED
+                return UNKNOWN if is_open else self._if_an_array(argument.name, given, axis)
             if self._trace.kind == DIFFERENTIATED and dtype_of(given) in ("int", "bool"):
                 # It has no derivative, and so gets no tracer.
                 return given
@@ -182,6 +185,17 @@ class Entry:
         if self._trace.wrap.transform.endswith("jit") and self._trace.parent is None:
             self._compare_static_fields(argument, mapper)
         return mapped
+
+    def _if_an_array(self, name: str, leaf: Value, axis: int | None) -> Value:
+        """An unknown leaf is probably an array, unless it serves as a size or a switch."""
+        target = self._trace.wrap.target
+        if (
+            not isinstance(leaf, Unknown)
+            or likeness(leaf)
+            or (target and usage.is_size(target, name))
+        ):
+            return leaf
+        return join(UNKNOWN, lift(self._trace, name, leaf, False, axis) or UNKNOWN)
 
     def _compare_static_fields(self, argument: Argument, mapper: Mapper) -> None:
         """To find its compiled code, `jit` asks whether static fields equal those of past calls."""
@@ -228,7 +242,11 @@ def _sureness(argument: Argument, value: Value, culprit: Value) -> Confidence:
             or cls.traits.subclasses
             or cls.inherited(lambda traits: traits.abstract)
         )
-        if extensible or culprit is not value:
+        # A class with no methods and no fields is a namespace, and stands for its constants.
+        is_namespace = isinstance(cls, Class) and not (
+            cls.traits.fields or any(isinstance(node, Def) for node in cls.node.body)
+        )
+        if extensible or is_namespace or culprit is not value:
             return Confidence.GUARDED
         return Confidence.ASSUMED if argument.name == "self" else Confidence.LATENT
     if culprit is not value and (_is_guess(value) or value is not argument.value):

@@ -54,7 +54,8 @@ def assume_call(frame: Frame, wrap: Wrap) -> None:
         call_wrap(wrap, AssumedCall(frame, wrap.site.node, args, kwargs, rest, more))
 
     attempt(optional)
-    if optional and transform.kind == STAGED:
+    # Whoever wraps another module's function does so for the calls that they have in mind.
+    if optional and transform.kind == STAGED and wrap.site.path == target.site.path:
         frame.run.context = frame.run.context._replace(
             doubt=min(frame.run.context.doubt, Confidence.LATENT)
         )

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.state import Dispatch
+from jaxlint.engine.core.lattice import host_type
+from jaxlint.engine.core.state import Dispatch, Run
 from jaxlint.engine.semantics import objects, parameters, virtual
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import underlying
@@ -44,9 +45,24 @@ def call_possibly(frame: Frame, dispatch: Dispatch) -> None:
     kwargs = {key: value for key, value in values.items() if isinstance(key, str)}
     call = Call(Frame(frame.run, function.scope), function.node, args, kwargs)
     traced = frozenset(key for key, sort in dispatch.arguments if sort in ("array", "tree"))
+    if dispatch.by_name and not _suits(frame.run, function, traced):
+        return
     kind = next(kind for kind in (STAGED, BATCHED, DIFFERENTIATED) if dispatch.kinds & kind)
     wrap = make_wrap(call, f"{POSSIBLE}.{kind}", method, {"traced": Const(traced)})
     cross(wrap, call, Confidence.LATENT)
+
+
+def _suits(run: Run, method: Function, traced: frozenset[int | str]) -> bool:
+    """A namesake that wants an axis or a mode where the call has a tracer is another's method."""
+    written = parameters.named(method.node.args)[1:]
+    for position, parameter in enumerate(written):
+        if position in traced or parameter.arg in traced:
+            stand_in = type_hints.annotated(run, method.scope, parameter.annotation)
+            if host_type(stand_in) in ("bool", "int", "str") or any(
+                serves(method, parameter.arg) for serves in (usage.is_setting, usage.is_size)
+            ):
+                return False
+    return True
 
 
 def expected_of(frame: Frame, cls: Class) -> Iterator[Dispatch]:

@@ -7,15 +7,17 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import is_none, is_sentinel, join_all
+from jaxlint.engine.core.lattice import is_none, is_sentinel, join, join_all
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import calls, objects
+from jaxlint.engine.semantics.conditions import truth
 from jaxlint.engine.semantics.modules import run_statements
 from jaxlint.models.python.records import fields_of
 from jaxlint.models.registry import NODES, PLAIN_RECORDS, is_a
 from jaxlint.models.tracing.transform_spec import TRANSFORMS
 from jaxlint.project.nodes import last_name
 from jaxlint.values import (
+    NONE,
     UNKNOWN,
     Array,
     Class,
@@ -116,7 +118,8 @@ def _registers_itself(cls: Class) -> bool:
 
 
 class Mapper:
-    def __init__(self, frame: Frame, node: ast.AST, leaf: Leaf) -> None:
+    def __init__(self, frame: Frame, node: ast.AST, leaf: Leaf, is_leaf: Value = NONE) -> None:
+        self._is_leaf = is_leaf
         self._frame = frame
         self._node = node
         self._leaf = leaf
@@ -126,6 +129,15 @@ class Mapper:
 
     def map(self, value: Value, path: str = "", depth: int = 0) -> Value:
         frame = self._frame
+        if not is_none(self._is_leaf):
+            answer = calls.call(self._is_leaf, Call(frame, self._node, [value]))
+            stops = truth(frame, self._node, answer)
+            if stops:
+                return self._leaf(value, path)
+            if stops is None and (is_none(value) or isinstance(value, (Seq, Dict, Instance))):
+                # Any part of it may count as a leaf.
+                self._leaf(UNKNOWN, f"{path}[...]")
+                return UNKNOWN
         if is_none(value):
             return value
         if not isinstance(value, (Seq, Dict, Instance, Union, Partial, Wrap)):
@@ -189,8 +201,10 @@ class Mapper:
             return instance
         if kind == "leaf":
             return self._leaf(instance, path)
-        if kind == "unseen" or (instance.fallback is not None and depth > MAX_GUESSED_DEPTH):
+        if instance.fallback is not None and depth > MAX_GUESSED_DEPTH:
             return self._blank(instance)
+        if kind == "unseen":
+            return self._probably_fields(instance, path, depth)
         if kind == "custom":
             return self._custom(instance, path, depth)
         cls = instance.cls
@@ -253,6 +267,15 @@ class Mapper:
                 return rebuilt
         return self._blank(instance)
 
+    def _probably_fields(self, instance: Instance, path: str, depth: int) -> Instance:
+        """If unseen code made a pytree of it, its children are likely the fields with arrays."""
+        twin, leaf = self._blank(instance), self._leaf
+        self._leaf = lambda v, at: join(UNKNOWN, leaf(v, at) if holds_arrays(v) else UNKNOWN)
+        for name, value in instance.fields.items() if isinstance(instance.cls, Class) else ():
+            twin.fields[name] = join(UNKNOWN, self.map(value, f"{path}.{name}", depth + 1))
+        self._leaf = leaf
+        return twin
+
     def _blank(self, instance: Instance) -> Instance:
         """An object of the same class, of whose fields nothing is known."""
         names = {*instance.fields, *fields_of(instance.cls)}
@@ -272,11 +295,11 @@ def _in_order(table: Dict) -> list[tuple[object, Value]]:
     )
 
 
-def map_tree(frame: Frame, node: ast.AST, value: Value, leaf: Leaf) -> Value:
-    return Mapper(frame, node, leaf).map(value)
+def map_tree(frame: Frame, node: ast.AST, value: Value, leaf: Leaf, is_leaf: Value = NONE) -> Value:
+    return Mapper(frame, node, leaf, is_leaf).map(value)
 
 
-def leaves(frame: Frame, node: ast.AST, value: Value) -> dict[str, Value]:
+def leaves(frame: Frame, node: ast.AST, value: Value, is_leaf: Value = NONE) -> dict[str, Value]:
     """A tree's leaves by path. A path with `...` in it stands for any number of them."""
     found: dict[str, Value] = {}
 
@@ -284,7 +307,7 @@ def leaves(frame: Frame, node: ast.AST, value: Value) -> dict[str, Value]:
         found[path] = join_all([found[path], leaf]) if path in found else leaf
         return leaf
 
-    map_tree(frame, node, value, note)
+    map_tree(frame, node, value, note, is_leaf)
     return found
 
 

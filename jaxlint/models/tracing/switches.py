@@ -13,6 +13,7 @@ from jaxlint.engine.core.frame import Frame
 from jaxlint.models import registry
 from jaxlint.models.tracing.transform_spec import TRANSFORMS
 from jaxlint.project.index.summary import dotted
+from jaxlint.project.nodes import last_name
 from jaxlint.values import External
 
 
@@ -27,9 +28,10 @@ def eager_arm(frame: Frame, node: ast.If | ast.IfExp) -> bool | None:
         first, second = _arms(frame, node)
         if second:
             names = _outside_names(frame, first), _outside_names(frame, second)
-            if _is_eager(names[0], names[1]):
+            by_type = last_name(getattr(node.test, "func", None)) == "isinstance"
+            if _is_eager(names[0], names[1], by_type):
                 verdicts[node] = True
-            elif _is_eager(names[1], names[0]):
+            elif _is_eager(names[1], names[0], by_type):
                 verdicts[node] = False
     return verdicts[node]
 
@@ -56,9 +58,11 @@ def _outside_names(frame: Frame, arm: Iterable[ast.AST]) -> set[str]:
     return {value.name for value in values if isinstance(value, External)}
 
 
-def _is_eager(own: set[str], other: set[str]) -> bool:
+def _is_eager(own: set[str], other: set[str], by_type: bool) -> bool:
     if any(name in TRANSFORMS for name in other):
         return not any(name in TRANSFORMS for name in own)
     twins = {f"jax.{name}" for name in own if name.startswith(("numpy.", "scipy."))}
     uses_jax = any(map(registry.is_of_jax, own))
-    return not uses_jax and not twins.isdisjoint(other)
+    # After a test of type, any of JAX's functions is the counterpart of NumPy's.
+    is_matched = any(map(registry.is_of_jax, other)) if by_type else not twins.isdisjoint(other)
+    return bool(twins) and is_matched and not uses_jax

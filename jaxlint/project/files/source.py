@@ -25,7 +25,6 @@ class Source:
         self.path = path
         self.content = content
         self.notebook: Notebook | None = None
-        self._searches: dict[str, bool] = {}
         if is_notebook(path):
             from jaxlint.project.files import notebook
 
@@ -40,12 +39,6 @@ class Source:
     def lines(self) -> list[str]:
         """The lines of `text`, which the tree's line numbers index."""
         return self.text.split("\n")
-
-    def has(self, text: str) -> bool:
-        """Whether the code holds some text. Every function of a large file may ask the same."""
-        if text not in self._searches:
-            self._searches[text] = text in self.text
-        return self._searches[text]
 
     def line(self, row: int, cell: int | None = None) -> str:
         """The line that a span's row names, as the user wrote it."""

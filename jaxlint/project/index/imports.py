@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from jaxlint.project.index import summary
-from jaxlint.project.index.summary import Summary
+from jaxlint.project.index.summary import Summary, binds_names_by_code
 from jaxlint.project.project import Project
 
 # How many re-exports a name is followed through.
@@ -29,6 +29,7 @@ class ImportGraph:
         self.project, self._summaries = project, summaries
         self._imports: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], tuple[Symbol, str] | None] = {}
+        self._exports: dict[str, dict[str, str | None]] = {}
         self._programs: dict[str, set[str]] = {}
 
     def summary(self, path: str) -> Summary:
@@ -80,6 +81,18 @@ class ImportGraph:
             self._resolved[path, dotted] = self._resolve(path, dotted, _MOST_STEPS)
         return self._resolved[path, dotted]
 
+    def exporter(self, path: str, name: str) -> str | None:
+        """The one module below a package that defines a name which the package binds by code."""
+        if path not in self._exports:
+            exports = self._exports[path] = {}
+            folder = os.path.dirname(path) + os.sep
+            is_dynamic = path.endswith("__init__.py") and binds_names_by_code(self.summary(path))
+            for file in self.project.files() if is_dynamic else ():
+                if file.startswith(folder) and not is_test_file(file):
+                    for defined in self.summary(file).definitions:
+                        exports[defined] = None if defined in exports else file
+        return None if name.startswith("_") else self._exports[path].get(name)
+
     @cached_property
     def files(self) -> frozenset[str]:
         return frozenset(self.project.files())
@@ -117,7 +130,8 @@ class ImportGraph:
             found = self._imported_as(path, star + dotted, steps)
             if found and (found[0].path or star == own.stars[-1]):
                 return found
-        return None
+        source = self.exporter(path, first)
+        return self._resolve(source, dotted, steps - 1) if source else None
 
     def _imported_as(self, path: str, meaning: str, steps: int) -> tuple[Symbol, str] | None:
         relative = meaning.lstrip(".")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import MutableMapping
 from functools import cached_property
 from hashlib import blake2b
@@ -10,7 +11,7 @@ from jaxlint.project.index.hierarchy import Hierarchy
 from jaxlint.project.index.imports import ImportGraph
 from jaxlint.project.index.references import References
 from jaxlint.project.index.registrations import Registrations
-from jaxlint.project.index.summary import Summary
+from jaxlint.project.index.summary import Summary, binds_names_by_code
 from jaxlint.project.project import Project
 
 
@@ -31,12 +32,19 @@ class Index:
     def structure(self) -> str:
         """A digest of all by which one module can bear on another that does not import it."""
         digest = blake2b(digest_size=16)
+        packages: tuple[str, ...] = ()
         for path in self.graph.project.files():
             summary = self.graph.summary(path)
             members = [name for name in summary.definitions if "." in name]
             writers = [(n, d.mutates) for n, d in summary.definitions.items() if d.mutates]
             actions = [names for _, names in summary.actions]
+            if path.endswith("__init__.py") and binds_names_by_code(summary):
+                packages += (os.path.dirname(path),)
             if summary.bases or actions:
                 shape = path, summary.aliases, summary.bases, members, actions
                 digest.update(repr((shape, writers)).encode(errors="replace"))
+        for path in self.graph.project.files():
+            if path.startswith(packages):
+                names = [*self.graph.summary(path).definitions]
+                digest.update(repr((path, names)).encode(errors="replace"))
         return digest.hexdigest()

@@ -69,6 +69,12 @@ def summarise(tree: ast.Module) -> Summary:
     return summary
 
 
+def binds_names_by_code(summary: Summary) -> bool:
+    """Whether a module has a `__getattr__`, or writes to its own namespace."""
+    names = {name for one in summary.definitions.values() for name in one.references}
+    return "__getattr__" in summary.definitions or not names.isdisjoint(("globals", "sys.modules"))
+
+
 def dotted(node: ast.AST) -> str:
     """The `a.b` of `a.b`, `a.b(...)` or `a.b[...]`; "" if the expression starts with no name."""
     while isinstance(node, (ast.Call, ast.Subscript)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.engine.core.closures import captured
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import first_tracer, probable_result
 from jaxlint.engine.semantics import calls
@@ -9,7 +10,7 @@ from jaxlint.models.jax.primitives import PRIMITIVE
 from jaxlint.models.registry import MODULES, made, model, under
 from jaxlint.models.tracing.transform_call import call_wrap, make_wrap, trace_body
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, Role, Transform, always
-from jaxlint.values import DIFFERENTIATED, STAGED, UNKNOWN, Instance, Native, Seq, Value
+from jaxlint.values import DIFFERENTIATED, STAGED, UNKNOWN, Function, Instance, Native, Seq, Value
 
 INTERNAL = "equinox.internal"
 MODULES.add(INTERNAL)
@@ -56,6 +57,9 @@ def _while_loop(call: Call) -> Value:
 @model("equinox.filter_closure_convert")
 def _closure_convert(call: Call) -> Value:
     """The function is traced once. Calls of what is returned replay that trace."""
+    if isinstance(function := call.arg(0), Function) and not captured(function):
+        # With no closure to convert, it is left as it is.
+        return function
     call_wrap(make_wrap(call, call.name, call.arg(0), {}), call.with_args(call.args[1:]))
     return UNKNOWN
 
