@@ -70,7 +70,8 @@ def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Valu
     known = key_of(key)
     if known is NO_KEY:
         value = value if certain else _perhaps(frame, value)
-        target.entries = {k: join(old, value) for k, old in target.entries.items()}
+        # In place, as an object's `__dict__` shares its entries with the object's fields.
+        target.entries.update({k: join(old, value) for k, old in target.entries.items()})
         target.rest = value if target.rest is None else join(target.rest, value)
     elif certain:
         target.entries[known] = value

@@ -31,6 +31,26 @@ def narrow(frame: Frame, node: ast.expr, positive: bool) -> dict[str, Value]:
             for operand in node.values:
                 changed |= narrow(frame, operand, positive)
         return changed
+    return _tested_counters(frame, node) | _subject(frame, node, positive)
+
+
+def _tested_counters(frame: Frame, node: ast.expr) -> dict[str, Value]:
+    """Once a host loop's counter has been tested, another test on it may have only one outcome."""
+    changed: dict[str, Value] = {}
+    for name in () if frame.run.context.trace else ast.walk(node):
+        value = frame.scope.vars.get(name.id) if isinstance(name, ast.Name) else None
+        if (
+            isinstance(name, ast.Name)
+            and isinstance(value, Host)
+            and value.varies
+            and value.measured
+        ):
+            changed[name.id] = Host(value.type, varies=True)
+    frame.scope.vars.update(changed)
+    return changed
+
+
+def _subject(frame: Frame, node: ast.expr, positive: bool) -> dict[str, Value]:
     subject = node.left if isinstance(node, ast.Compare) else node
     if isinstance(node, ast.Call) and node.args:
         subject = node.args[0]

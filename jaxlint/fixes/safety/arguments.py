@@ -21,6 +21,7 @@ from jaxlint.models.tracing import statics
 from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     STAGED,
+    UNKNOWN,
     Array,
     Class,
     Const,
@@ -38,7 +39,10 @@ from jaxlint.values import (
 READS = (*ordering.VIEWS, "copy", "count", "get", "index")
 CHANGES = syntax.words("append clear extend insert pop popitem remove reverse setdefault update")
 # Their readings are too large for float32 to tell one second from the next.
-CLOCKS = syntax.words("monotonic monotonic_ns perf_counter perf_counter_ns time time_ns timestamp")
+CLOCKS = syntax.words(
+    "date_range datetime64 monotonic monotonic_ns perf_counter perf_counter_ns time time_ns "
+    "timestamp to_datetime"
+)
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 # The types of static values that equal no value of another type.
 UNEQUAL = (None, "NoneType", "str")
@@ -49,7 +53,8 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
     yield from _results(plan, wrap, code)
     yield from _donated(plan, wrap)
     traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
-    yield from ordering.arguments_stay(plan, [argument.value for argument in traced], code)
+    passed = [*(argument.value for argument in traced), *_spare_keywords(plan, wrap)]
+    yield from ordering.arguments_stay(plan, passed, code)
     parameters = syntax.parameters(wrap.target.node) if wrap.target else []
     copies = {
         one
@@ -81,6 +86,17 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
             lengths = (shape[0] for one in given if (shape := kinds.shape_of(one)))
             if any(length and _overruns(plan, wrap, above, length) for length in lengths):
                 yield f"{plan.brief(above)} will no longer raise for an index out of range"
+
+
+def _spare_keywords(plan: Plan, wrap: Wrap) -> Iterator[Value]:
+    """What each call gives to the function's `**` parameter."""
+    function = wrap.target.node if wrap.target else None
+    for call in crossings(plan, wrap) if function and function.args.kwarg else ():
+        named = (a for a in call.arguments if a.position is None)
+        spare = {
+            a.name: a.value for a in named if function and not syntax.parameter(function, a.name)
+        }
+        yield Dict(spare, UNKNOWN if call.open else None)
 
 
 def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
@@ -174,7 +190,7 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
                 and isinstance(value.value, int)
                 and not -(2**31) <= value.value < 2**31
             )
-            if is_long or (is_wide and _is_large(argument.node)):
+            if is_long or (is_wide and _is_large(plan, argument.node)):
                 yield f"`{argument.name}` gets numbers that 32 bits cannot hold"
     for node in code:
         if isinstance(node, ast.expr) and kinds.traced(plan, node) and folding.differs(plan, node):
@@ -191,12 +207,14 @@ def _needs_width(plan: Plan, node: ast.BinOp) -> bool:
     )
 
 
-def _is_large(node: ast.AST | None) -> bool:
+def _is_large(plan: Plan, node: ast.AST | None) -> bool:
     """Whether an expression is made from a number that float32 only approximates."""
     parts = list(closure(filter(None, [node]), _made_from))
     if any(isinstance(part, ast.Call) and last_name(part.func) in CLOCKS for part in parts):
         return True
-    numbers = (part.value for part in parts if isinstance(part, ast.Constant))
+    numbers = [getattr(value, "value", 0) for part in parts for value in kinds.values(plan, part)]
+    if any(isinstance(text, str) and text.startswith("datetime64") for text in numbers):
+        return True
     return any(isinstance(number, int | float) and number > SMALL for number in numbers)
 
 

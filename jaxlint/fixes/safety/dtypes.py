@@ -18,7 +18,7 @@ OTHERS = {
     "int8": ("int", rb"""\bint(4|8|16)\b|\.(byte|short)\b|["'][<>=]?i[12]["']"""),
     "uint8": ("int", rb"""uint(4|8|16)\b|\.u(byte|short)\b|packbits|["'][<>=]?u[12]["']"""),
     "uint32": ("int", rb"""\buint(32|64)?\b|\bbits\(|key_data|["'][<>=]?u[48]["']"""),
-    "float16": ("float", rb"""\bfloat(16|8)|\.half\b|["'][<>=]?f2["']"""),
+    "float16": ("float", rb"""\bfloat(16|8)|[."']half\b|["'][<>=]?f2["']"""),
     "bfloat16": ("float", rb"bfloat16"),
     "complex64": ("float", rb"complex|\b[\d.]*\dj\b|fft|\beig(vals)?\(|\broots\("),
 }

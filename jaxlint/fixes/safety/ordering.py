@@ -9,6 +9,7 @@ from typing import Any
 from jaxlint.fixes.facts import kinds
 from jaxlint.fixes.facts.flow import Flow
 from jaxlint.fixes.plan.planning import Plan
+from jaxlint.fixes.plan.walks import closure
 from jaxlint.fixes.safety import call_graph
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import Dict, Seq, Tracer, Unknown, Value
@@ -32,12 +33,25 @@ def arguments_stay(plan: Plan, given: list[Value], code: list[ast.AST]) -> Itera
 
 
 def result_stays(plan: Plan, result: ast.expr) -> Iterator[str]:
-    if any(isinstance(value, Dict) and _moves(value) for value in kinds.values(plan, result)):
+    parts = (
+        one for value in kinds.values(plan, result) for one in kinds.contents(value, Seq, Dict)
+    )
+    moving = [set(part.entries) for part in parts if isinstance(part, Dict) and _moves(part)]
+    if moving:
         path = next((place for _, place in Flow(plan, result).exits), ())
         calls = call_graph.jitted_calls(plan, scopes.function_of(result))
-        for use in (use for call in calls for use in Flow(plan, call, path).ends):
-            if _shows_order(plan, use):
+        uses = (use for call in calls for use in Flow(plan, call, path).ends)
+        for use in closure(uses, lambda use: _uses_of_item(plan, use)):
+            seen = kinds.values(plan, use)
+            is_dict = any(isinstance(v, Dict) and set(v.entries) in moving for v in seen)
+            if (is_dict or not seen or any(map(_is_unknown, seen))) and _shows_order(plan, use):
                 yield f"`jit` sorts the keys of {plan.brief(use)}"
+
+
+def _uses_of_item(plan: Plan, node: ast.expr) -> list[ast.expr]:
+    above = syntax.parent(node)
+    is_item = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Load)
+    return Flow(plan, above).ends if is_item else []
 
 
 def _moves(value: Dict) -> bool:

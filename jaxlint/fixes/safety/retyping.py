@@ -96,7 +96,7 @@ class _Walk:
                     yield from self.in_caller(self.follow(use, was), was)
                 elif not name.startswith(TAKES_ARRAYS) and not self.plan.facts.callees.get(use):
                     yield from [use] * (getattr(use.func, "attr", "") not in TAKING_METHODS)
-            elif isinstance(use, ARITHMETIC):
+            elif isinstance(use, (*ARITHMETIC, ast.Set, ast.SetComp)):
                 yield use
 
     def dtype(self, node: ast.AST) -> str | None:
