@@ -111,17 +111,20 @@ class _Verifier:
         calls = self.pair(trial.events, reference) if comparing else []
         if any(r.safe for r in repairs) and proof.lacks_only_a_reference(repairs, calls):
             calls = self.with_safe_reference(trial, calls, before, after)
+        # A run that looks for the cause of a difference goes exactly as far as the comparison did.
+        cut = {id(call.event) for call in calls if call.was_cut}
+        compared = trial._replace(events=[e for e in trial.events if id(e) not in cut])
 
         def repeated() -> list[Call]:
             with self.version(before, after):
-                again = self.runner.reference(trial, before, afresh=True, in_full=True)
+                again = self.runner.reference(compared, before, afresh=True, in_full=True)
                 return self.pair(again, reference)
 
         def alone(repair: Repair) -> list[Call] | None:
             with self.version(before, after, lambda: self.fix(True, repair)) as contents:
                 if contents == before:
                     return None
-                return self.pair(self.runner.reference(trial, contents, in_full=True), reference)
+                return self.pair(self.runner.reference(compared, contents, in_full=True), reference)
 
         calls = blame.without_noise(calls, repeated)
         predicted = _Predictions(self, outcome).has
@@ -169,12 +172,9 @@ class _Verifier:
             events = self.runner.reference(trial, contents)
         # Its rows are not the original's.
         events = [{**event, "lines": []} for event in events]
-        paired = {id(call.event): call for call in self.pair(trial.events, events) if call.original}
         return [
-            paired.get(id(call.event), call)._replace(lines=call.lines)
-            if call.original is None
-            else call
-            for call in calls
+            again._replace(lines=call.lines) if call.original is None and again.original else call
+            for call, again in zip(calls, self.pair(trial.events, events), strict=True)
         ]
 
     def pardon(self, trial: Trial) -> bool:

@@ -143,17 +143,25 @@ import time
 def f(x):
     return np.sin(x)
 
+@jax.jit
+def late(x):
+    return np.cos(x)
+
 def main():
     for size in [2] * 6 + [3] * 20:
-        f(jnp.ones(size))
-        if size == 3 and jax.config.jax_disable_jit:
-            # Each step seems to take an hour.
-            time.monotonic = lambda now=time.monotonic: now() + 3600
+        f(np.ones(size))
+        if jax.config.jax_disable_jit:
+            # Without jit, each step seems to take 25 seconds.
+            time.monotonic = lambda now=time.monotonic: now() + 25
+    late(np.ones(2))
 """
 
 
 @pytest.mark.parametrize("flags", [RUN, RUN[:2]], ids=["command", "chosen"])
-def test_a_slow_original_is_followed_as_far_as_its_last_new_shape(make_project, flags):
-    verified = make_project({"m.py": SLOW_WITHOUT_JIT}).verify(*flags)
-    assert verified.status == 0
-    assert verified.results["f"]["reason"] == "agrees with the original on 7 calls"
+def test_a_slow_original_is_cut_short_and_proves_only_what_it_reached(make_project, flags):
+    project = make_project({"m.py": SLOW_WITHOUT_JIT})
+    verified = project.verify(*flags, "--verify-timeout", "95")
+    assert verified.results["f"]["reason"] == "agrees with the original on 10 calls"
+    assert "return jnp.sin(x)" in project.read("m.py")
+    assert "return np.cos(x)" in project.read("m.py")
+    assert "too slow without jit" in verified.stderr

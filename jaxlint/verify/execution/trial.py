@@ -18,10 +18,7 @@ from jaxlint.verify.execution.launcher import Launcher, Setup
 from jaxlint.verify.execution.progress import Progress
 from jaxlint.verify.places import Places
 from jaxlint.verify.worker import protocol
-from jaxlint.verify.worker.protocol import COMMAND, Event, Job, Task, counted_as
-
-# Rounding errors may make two runs diverge, but not within this many calls of a function.
-EARLY_CALLS = 4
+from jaxlint.verify.worker.protocol import COMMAND, EARLY_CALLS, Event, Job, Task, counted_as
 
 
 class Trial(NamedTuple):
@@ -42,7 +39,7 @@ class _Reference(NamedTuple):
     edited: Mapping[str, list[str]]
     # How many calls the run was to record, keyed by task, argument recipe and function.
     reach: dict[tuple[str, str, str], float]
-    # The job's `essential`, if the run was cut short after those calls.
+    # The job's `essential`, if the run was cut short.
     cut_after: dict[str, dict[str, int]] | None
     events: list[Event]
 
@@ -91,7 +88,7 @@ class Runner:
     ) -> list[Event]:
         """Make the same calls of another version of the project, with jit disabled.
 
-        That can be a hundred times slower, so unless `in_full`, it may leave out late repeats.
+        That can be a hundred times slower, so unless `in_full`, it may be cut short.
         """
         enough, essential = _calls_to_repeat(jitted.events, with_faults=bool(contents))
         essential = {} if in_full else essential
@@ -127,7 +124,7 @@ class Runner:
             if watched and far and _is_same_version(old.contents, contents):
                 return old.events
         job = self._job(tasks, contents, jitted.edited, snapshots=True)
-        job["eager"], job["essential"], job["patience"] = True, essential, self._setup.timeout / 4
+        job["eager"], job["essential"], job["patience"] = True, essential, self._setup.timeout
         job["enough"] = {name: dict(counts) for name, counts in enough.items() if name not in whole}
         events = self._command(job) if with_command else []
         events += self._modules(job, tasks, [])
@@ -245,7 +242,7 @@ class Runner:
 def _calls_to_repeat(
     events: Sequence[Event], *, with_faults: bool
 ) -> tuple[dict[str, Counter[str]], dict[str, dict[str, int]]]:
-    """By task, how many calls of each function can be compared, and how many must be."""
+    """By task, how many calls of each function can be compared, and how many matter most."""
     enough: dict[str, Counter[str]] = {}
     essential: dict[str, dict[str, int]] = {}
     for event in events:

@@ -13,6 +13,7 @@ from jaxlint.verify.worker.protocol import Event, Fault, Function, Line, counted
 
 Key = tuple[str, Line]
 Outcome = Literal["same", "different", "unpaired", "uncompared", "raised"]
+_TOO_SLOW = "the original is too slow without jit to get that far (see --verify-timeout)"
 
 
 class Call(NamedTuple):
@@ -25,6 +26,11 @@ class Call(NamedTuple):
     # The original's lines that this function was seen to run, or to be wrapped or called by.
     lines: set[Line]
 
+    @property
+    def was_cut(self) -> bool:
+        """The reference run was cut short before it."""
+        return self.detail == _TOO_SLOW
+
 
 def pair(
     jitted: Sequence[Event],
@@ -36,14 +42,13 @@ def pair(
     originals = _numbered(reference)
     keys = {key for _, key, _, _ in originals}
     cut = {event["task"] for event in reference if event["kind"] == "cut"}
-    lines: dict[tuple[str, Key], set[Line]] = {}
+    lines: dict[tuple[str, Key, bool], set[Line]] = {}
     found = []
     for (task, key, index, repeat), event in _numbered(jitted).items():
         original = originals.get((task, _counterpart(key, keys, history), index, repeat))
-        if original is None and task in cut and "snapshot" in event:
-            continue
-        # A function is traced once, so its later calls run no lines of their own.
-        touched = lines.setdefault((task, key), set())
+        # A function is traced once, so its later calls run no lines of their own. Those that ran
+        # only after the reference was cut short are kept apart, as nothing vouches for them.
+        touched = lines.setdefault((task, key, original is None and task in cut), set())
         for function in [event["function"], *event["inner"]]:
             touched |= surroundings(function, places, history)
         touched |= in_original(event["lines"], history)
@@ -149,6 +154,8 @@ def _why_not(event: Event, original: Event | None, reference: Sequence[Event]) -
         return f"{lead}, as it raises with jit disabled too ({summary(original['fault'])})"
     if "snapshot" not in event:
         return "it gave no concrete result to compare"
+    if original is None and ("cut", event["task"]) in ((e["kind"], e["task"]) for e in reference):
+        return _TOO_SLOW
     for other in reference:
         if other["task"] in (event["task"], event["task"].rpartition(":")[0] + ":"):
             if is_uncaught(other):

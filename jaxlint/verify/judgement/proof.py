@@ -9,12 +9,11 @@ from typing import NamedTuple
 from jaxlint.diagnostics import Finding
 from jaxlint.fixes.plan.steps import IMPORT
 from jaxlint.verify.execution.journals import breakdowns, interrupted, is_uncaught
-from jaxlint.verify.execution.trial import EARLY_CALLS
 from jaxlint.verify.judgement import pairing
 from jaxlint.verify.judgement.pairing import Call
 from jaxlint.verify.judgement.verdicts import is_certain
 from jaxlint.verify.places import History, Places
-from jaxlint.verify.worker.protocol import Event, Fault, Line, signature, summary
+from jaxlint.verify.worker.protocol import EARLY_CALLS, Event, Fault, Line, signature, summary
 
 RepairKey = tuple[str, Line, str]
 
@@ -111,7 +110,7 @@ def lacks_only_a_reference(repairs: Sequence[Repair], calls: Sequence[Call]) -> 
         not repair.safe and repair.lines & call.lines
         for repair in repairs
         for call in calls
-        if call.outcome == "uncompared" and call.original is None
+        if call.outcome == "uncompared" and call.original is None and not call.was_cut
     )
 
 

@@ -22,6 +22,8 @@ COMMAND = "--run"
 
 # The transforms that make a function's derivative, by their names in `jax`.
 DIFFERENTIATING = ("grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian")
+# Rounding errors may make two runs diverge, but not within this many calls of a function.
+EARLY_CALLS = 4
 
 Inputs = Literal["recorded", "declared", "guessed"]
 # A file and a row.
@@ -82,7 +84,8 @@ class Job(TypedDict, total=False):
     edited: dict[str, list[str]]
     # By task: once it has made so many calls of each function, nothing more is wanted of it.
     enough: dict[str, dict[str, int]]
-    # The same for the calls that it must make. It then has `patience` seconds for the rest.
+    # The same, up to its last early or new call. It may take `patience` seconds to get from one of
+    # those to the next, and a quarter of that for the rest.
     essential: dict[str, dict[str, int]]
     patience: float
     # Empty under `--run`.

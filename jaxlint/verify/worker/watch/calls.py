@@ -21,7 +21,16 @@ import numpy as np
 
 from .. import faults, journal
 from ..journal import job
-from ..protocol import COMMAND, DIFFERENTIATING, Event, Function, Line, counted_as, names_a_tracer
+from ..protocol import (
+    COMMAND,
+    DIFFERENTIATING,
+    EARLY_CALLS,
+    Event,
+    Function,
+    Line,
+    counted_as,
+    names_a_tracer,
+)
 from . import catching, coverage, devices, mutation, reference, snapshots
 
 # Of each function, this many calls are looked at, and after them those with a new signature.
@@ -48,7 +57,7 @@ class Progress:
     # All outermost calls, and by `counted_as` those that can be compared.
     outermost: int = 0
     compared: Counter[str] = field(default_factory=Counter)
-    # When a reference run that has made its essential calls is to stop.
+    # When a reference run is cut short.
     deadline: float = math.inf
     last_heartbeat: float = 0.0
     # When something new was last seen, and the number of calls since.
@@ -262,16 +271,20 @@ def count(event: Event) -> None:
     wanted = job["enough"].get(journal.task)
     if not wanted or not ("snapshot" in event or "fault" in event):
         return
-    progress.compared[counted_as(event)] += 1
     essential = Counter(job["essential"].get(journal.task))
+    was_short = not progress.compared >= essential
+    progress.compared[counted_as(event)] += 1
+    if essential and was_short:
+        progress.check = lambda: _stop() if _is_out_of_patience() else None
+        if progress.compared >= essential:
+            progress.deadline = time.monotonic() + job["patience"] / 4
+        elif event.get("new") or progress.compared[counted_as(event)] <= EARLY_CALLS:
+            progress.deadline = time.monotonic() + job["patience"]
     if progress.compared >= Counter(wanted) or _is_out_of_patience():
         if journal.task == COMMAND or event["kind"] == "call":
             _stop()
         # An exception in a `sys.settrace` hook would unset the hook for later tasks too.
         progress.check = _stop
-    elif essential and progress.deadline == math.inf and progress.compared >= essential:
-        progress.deadline = time.monotonic() + job["patience"]
-        progress.check = lambda: _stop() if _is_out_of_patience() else None
 
 
 def _is_out_of_patience() -> bool:
