@@ -5,7 +5,16 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Frame
-from jaxlint.engine.core.lattice import NO_KEY, capped, element, join, key_of, storable, tracers_in
+from jaxlint.engine.core.lattice import (
+    NO_KEY,
+    capped,
+    element,
+    from_constant,
+    join,
+    key_of,
+    storable,
+    tracers_in,
+)
 from jaxlint.events import Escaped, Event
 from jaxlint.values import UNKNOWN, Confidence, Dict, Mutable, Seq, Tracer, Value
 
@@ -80,6 +89,15 @@ def set_entry(frame: Frame, node: ast.AST, target: Dict, key: Value, value: Valu
     else:
         target.entries[known] = _perhaps(frame, value)
         target.rest = target.rest or UNKNOWN
+
+
+def merge(frame: Frame, node: ast.AST, target: Dict, source: Value) -> None:
+    """Write a mapping's entries into a dict. A key that is not known may be any of the old ones."""
+    more = source if isinstance(source, Dict) else Dict({}, UNKNOWN)
+    if more.rest is not None:
+        set_entry(frame, node, target, UNKNOWN, more.rest)
+    for key, value in list(more.entries.items()):
+        set_entry(frame, node, target, from_constant(key), value)
 
 
 def append(frame: Frame, node: ast.AST | None, target: Seq, value: Value) -> None:

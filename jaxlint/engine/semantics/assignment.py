@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.heap import merge
 from jaxlint.engine.core.lattice import options
 from jaxlint.engine.semantics import objects
 from jaxlint.engine.semantics.items import iterate, set_item
 from jaxlint.engine.semantics.modules import bind
-from jaxlint.values import UNKNOWN, Value
+from jaxlint.values import UNKNOWN, Instance, Value
 
 
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:
@@ -19,7 +20,11 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
         bind(frame, target, target.id, value)
     elif isinstance(target, ast.Attribute):
         for owner in options(frame.eval(target.value)):
-            objects.set_attribute(frame, target, owner, objects.mangled(frame, target.attr), value)
+            if target.attr == "__dict__" and isinstance(owner, Instance):
+                merge(frame, target, objects.namespace(owner), value)
+            else:
+                name = objects.mangled(frame, target.attr)
+                objects.set_attribute(frame, target, owner, name, value)
     elif isinstance(target, ast.Subscript):
         set_item(frame, target, frame.eval(target.value), frame.eval(target.slice), value)
     elif isinstance(target, (ast.Tuple, ast.List)):

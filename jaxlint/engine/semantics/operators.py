@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxlint.engine.core.exceptions import CONCRETIZATION_ERROR
 from jaxlint.engine.core.frame import Frame
-from jaxlint.engine.core.heap import MAX_ITEMS
+from jaxlint.engine.core.heap import MAX_ITEMS, merge
 from jaxlint.engine.core.lattice import (
     NUMERIC,
     as_traced,
@@ -80,7 +80,9 @@ def binary(frame: Frame, node: ast.AST, op: ast.operator, left: Value, right: Va
         return _scalar_operator(op, left, right)
     if isinstance(op, ast.BitOr):
         if isinstance(left, Dict) and isinstance(right, Dict):
-            return frame.dict(left.entries | right.entries, left.rest or right.rest)
+            merged = frame.dict(dict(left.entries), left.rest)
+            merge(frame, node, merged, right)
+            return merged
         if any(isinstance(side, (Class, External, Alias)) for side in (left, right)):
             return Alias(frame.run.library.lookup(frame.run, "typing.Union"), [left, right])
     return unknown_from((left, right))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Call, Frame, executes
-from jaxlint.engine.core.heap import loosen, touch
+from jaxlint.engine.core.heap import loosen, merge, touch
 from jaxlint.engine.core.lattice import is_none, join, key_of
 from jaxlint.engine.semantics import calls, objects, suppression
 from jaxlint.engine.semantics.assignment import assign
@@ -61,6 +61,11 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> bool:
     old, value = frame.eval(node.target), frame.eval(node.value)
     if isinstance(old, Seq) and old.type == "list" and isinstance(node.op, ast.Add):
         extend(frame, node.target, old, iterate(frame, node.value, value))
+    elif isinstance(old, Dict) and not old.frozen and isinstance(node.op, ast.BitOr):
+        merge(frame, node.target, old, value)
+    elif isinstance(old, Seq) and old.type == "set":
+        touch(frame, None, old)
+        loosen(old, UNKNOWN)
     elif isinstance(old, Instance) and (
         method := objects.method(frame, node, old, f"__i{SPECIAL_NAMES[type(node.op)]}__")
     ):

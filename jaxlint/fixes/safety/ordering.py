@@ -77,16 +77,44 @@ def _shows_order(plan: Plan, node: ast.AST) -> bool:
     if isinstance(above, ast.comprehension):
         made = syntax.parent(above)
         if isinstance(made, ast.DictComp):
-            # The new dict has the same order.
-            return any(_shows_order(plan, use) for use in Flow(plan, made).ends)
+            return _passes_on(plan, made)
         return not isinstance(made, ast.SetComp) and _called(plan, made) not in INDIFFERENT
     if isinstance(above, ast.For):
         [key, *_] = getattr(above.target, "elts", None) or [above.target]
         has_keys = getattr(syntax.parent(node), "attr", "") != "values"
         return not has_keys or not all(_is_by_key(plan, step, key) for step in above.body)
+    if (copy := _copied(plan, view or node)) is not None:
+        return _passes_on(plan, copy)
     if view:
         return _called(plan, view) not in INDIFFERENT
     return isinstance(above, ast.Starred) or _called(plan, node) in WALKERS
+
+
+def _copied(plan: Plan, node: ast.AST) -> ast.AST | None:
+    """The dict that gets another's entries by `**`, `|`, `dict`, `copy` or `update`."""
+    above, method = syntax.parent(node), syntax.method_call(node)
+    if isinstance(above, ast.Dict) and node in above.values:
+        return above if above.keys[above.values.index(node)] is None else None
+    if isinstance(getattr(above, "op", None), ast.BitOr):
+        return getattr(above, "target", above)
+    if method and method[0] == "copy":
+        return method[1]
+    if isinstance(above, ast.Call) and getattr(above.func, "attr", "") == "update":
+        receiver = getattr(above.func, "value", None)
+        bound = scopes.reaching(receiver.id, receiver) if isinstance(receiver, ast.Name) else []
+        return next(iter(bound), None)
+    return above if _called(plan, node) == "builtins.dict" else None
+
+
+def _passes_on(plan: Plan, copy: ast.AST) -> bool:
+    """Whether the order shows in a dict that was filled in that order."""
+
+    def uses(made: ast.AST) -> list[ast.expr]:
+        return Flow(plan, made).ends if isinstance(made, ast.expr | ast.arg) else []
+
+    copies = closure([copy], lambda made: filter(None, (_copied(plan, u) for u in uses(made))))
+    last = (use for made in copies for use in uses(made) if _copied(plan, use) is None)
+    return any(_shows_order(plan, use) for use in last)
 
 
 def _called(plan: Plan, argument: ast.AST) -> str:

@@ -362,8 +362,9 @@ def dict_(call: Call) -> Dict:
             set_entry(call.frame, call.node, result, parts[0], parts[1])
     elif source is not None:
         result.rest = UNKNOWN
+    if call.open:
+        result.entries, result.rest = dict.fromkeys(result.entries, UNKNOWN), UNKNOWN
     result.entries.update(call.kwargs)
-    result.rest = UNKNOWN if call.open else result.rest
     return result
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from jaxlint.engine.core.frame import Call
-from jaxlint.engine.core.heap import append, loosen, set_entry, touch
+from jaxlint.engine.core.heap import append, loosen, merge, set_entry, touch
 from jaxlint.engine.core.lattice import (
     NO_KEY,
     constant,
@@ -71,7 +71,10 @@ def _grow(call: Call) -> Value:
     return NONE
 
 
-@model(*under("builtins.list", "pop remove clear sort reverse update discard"))
+@model(
+    *under("builtins.list", "pop remove clear sort reverse update discard"),
+    *under("builtins.list", "difference_update intersection_update symmetric_difference_update"),
+)
 def _disturb(call: Call) -> Value:
     target = call.arg(0)
     if not isinstance(target, Seq):
@@ -83,7 +86,8 @@ def _disturb(call: Call) -> Value:
     position = constant(call.get(1) or Const(-1))
     if call.name.endswith("pop") and certain and position in (0, -1) and target.items:
         return target.items.pop(position)
-    loosen(target, UNKNOWN if call.name.endswith("update") else None)
+    # No old item is sure to be there after a removal.
+    loosen(target, None if call.word in ("pop", "reverse", "sort") else UNKNOWN)
     return element(target) if call.name.endswith("pop") else NONE
 
 
@@ -133,11 +137,7 @@ def _get(call: Call) -> Value:
 def _update(call: Call) -> Value:
     table = call.arg(0)
     if isinstance(table, Dict):
-        more = dict_(call.with_args(call.args[1:]))
-        for key, value in more.entries.items():
-            set_entry(call.frame, call.node, table, from_constant(key), value)
-        if more.rest is not None:
-            set_entry(call.frame, call.node, table, UNKNOWN, more.rest)
+        merge(call.frame, call.node, table, dict_(call.with_args(call.args[1:])))
     return NONE
 
 
