@@ -60,10 +60,10 @@ class Probable(Unknown):
     """An unknown value about which there is a guess. What rests on it is at most a warning.
 
     What unseen code makes of a `tracer` is probably traced, and what it makes of an object is
-    probably `like` that object.
+    probably `like` that object. What is a `function` on some paths is probably that function.
     """
 
-    __slots__ = ("like", "tracer")
+    __slots__ = ("function", "like", "tracer")
 
     def __init__(
         self, about: frozenset[Origin], tracer: Tracer | None, like: Instance | None
@@ -71,6 +71,7 @@ class Probable(Unknown):
         self.about = about
         self.tracer = tracer
         self.like = like
+        self.function: Value | None = None
 
 
 class Const(Value):

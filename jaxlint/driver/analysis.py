@@ -67,7 +67,7 @@ class Analysis:
             identity = (fault.code, fault.span, fault.severity, premise, anchor)
             if identity not in claims:
                 claims[identity] = Claim(findings.finding_of(project, fault, anchor), premise)
-        perhaps_traced: set[str] = set()
+        perhaps_traced = set(map(key_of_row, run.traced.values()))
         for outcome, way in dispatches.follow(self._ways(dispatches)):
             perhaps_traced |= outcome.traced
             for finding in outcome.findings:
@@ -90,7 +90,7 @@ class Analysis:
             sorted(called),
             sorted({key_of_wrap(event.wrap) for event in calls} - called),
             self._transformed(),
-            sorted(map(key_of_row, run.traced.values())),
+            sorted(key_of_row(run.traced[node]) for node in run.surely_traced),
             sorted(perhaps_traced),
             list(dict.fromkeys(note for note, error in aborted if error is None)),
             sorted(unfollowed),

@@ -20,7 +20,7 @@ class Covered(NamedTuple):
 
     name: str
     span: Span
-    # "guessed": only as something that a call may reach, so that a fault in it is a warning.
+    # "guessed": traced only on paths that are in doubt, so that a fault in it is a warning.
     status: Literal["traced", "guessed", "unreached"]
     # If it is unreached: the nearest place on the way to it, and what would help.
     lost: Note | None = None

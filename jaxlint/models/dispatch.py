@@ -50,6 +50,9 @@ class Models:
     def owns(self, module: str) -> bool:
         package = module.partition(".")[0]
         registry.load(package)
+        if package in registry.ECOSYSTEM and not _is_a_framework(package):
+            # In the library's own repository, its source tells more than its model.
+            return False
         if (
             package in ("numpy", "scipy")
             or module in registry.MODULES
@@ -123,6 +126,12 @@ class Models:
         metaclass = cls.traits.keywords.get("metaclass")
         if metaclass is not None and metaclass is not registry.external("abc.ABCMeta"):
             cls.traits.unseen = True
+
+
+@cache
+def _is_a_framework(package: str) -> bool:
+    """Whether users derive classes from it, in ways that its source would not show."""
+    return any(name.startswith(f"{package}.") for name in registry.BASES)
 
 
 @cache

@@ -37,7 +37,7 @@ class Cost:
         return jnp.abs(x)
 @jax.jit
 def step(x):
-    return reached(x) + elsewhere.apply(handed_over, x) + elsewhere.cost().of(x + 1)
+    return reached(x) + elsewhere.lift(handed_over)(x) + elsewhere.cost().of(x + 1)
 """,
 }
 

@@ -227,3 +227,11 @@ def test_a_long_chain_of_tests_at_the_top_level_is_followed(tmp_path):
     code = f"n = -1\nif n == 0:\n    pass\n{chain}else:\n    jax.jit(lambda x: int(x))(1)\n"
     write(tmp_path, {"main.py": PRELUDE + code})
     assert [finding.code for finding in lint(tmp_path).findings] == ["JAX103"]
+
+
+def test_a_librarys_own_repository_is_read_in_place_of_its_model(tmp_path):
+    source = PRELUDE + "def minimise(x):\n    return np.tanh(x)\n"
+    caller = PRELUDE + "import optimistix\njax.jit(optimistix.minimise)(1.0)\n"
+    write(tmp_path, {"optimistix/__init__.py": source, "main.py": caller})
+    found = places(tmp_path, lint(tmp_path).findings)
+    assert found == [("optimistix/__init__.py", 3, "error", "JAX101")]

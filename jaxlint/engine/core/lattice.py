@@ -21,6 +21,7 @@ from jaxlint.values import (
     Instance,
     Operation,
     Origin,
+    Partial,
     Probable,
     Seq,
     Shape,
@@ -28,6 +29,7 @@ from jaxlint.values import (
     Union,
     Unknown,
     Value,
+    Wrap,
 )
 
 MAX_OPTIONS = 12
@@ -258,9 +260,18 @@ def _join_unknown(a: Unknown, b: Value) -> Unknown:
     origins = a.about | b.about if isinstance(b, Unknown) else a.about
     tracer = next((v for v in map(as_traced, (a, b)) if isinstance(v, Tracer)), None)
     like = likeness(a) or likeness(b)
-    if tracer is None and like is None:
+    function = _probable_function(a) or _probable_function(b)
+    if tracer is None and like is None and function is None:
         return Unknown(origins) if origins else UNKNOWN
-    return Probable(origins, tracer and capped(tracer, Confidence.MAYBE), like)
+    guess = Probable(origins, tracer and capped(tracer, Confidence.MAYBE), like)
+    guess.function = function
+    return guess
+
+
+def _probable_function(value: Value) -> Value | None:
+    if isinstance(value, Probable):
+        return value.function
+    return value if isinstance(value, (Function, Partial, Wrap)) else None
 
 
 def _union(values: list[Value], depth: int) -> Value:

@@ -100,7 +100,7 @@ def _sorts(values: Iterable[Value], run: Run, tracers: list[Tracer]) -> tuple[ob
             tracers.append(v)
             keys.append(_sort_of_tracer(v))
         elif isinstance(v, Probable):
-            keys.append(_sorts(filter(None, (v.tracer, v.like)), run, tracers))
+            keys.append(_sorts(filter(None, (v.tracer, v.like, v.function)), run, tracers))
         elif isinstance(v, Unknown):
             keys.append(None if v.about else v)
         elif isinstance(v, Const):

@@ -146,6 +146,8 @@ class Run:
         self.entered: dict[ast.AST, Function] = {}
         # The functions that have run under a trace.
         self.traced: dict[ast.AST, Function] = {}
+        # Those among them in which a fault would have been an error.
+        self.surely_traced: set[ast.AST] = set()
         # Calls that took a tracer and were not followed, with the reason.
         self.unfollowed: dict[Site, str] = {}
         # Each with the first call that may reach it, as an event whose `value` is its tracer.

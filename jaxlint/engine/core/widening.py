@@ -201,7 +201,10 @@ class _Description:
             elif kind is Wrap:
                 sort, inside = value.site, [(None, value.inner)]
             elif kind is Probable:
-                sort, inside = (place, kind), [(0, value.tracer), (1, value.like)]
+                sort, inside = (
+                    (place, kind),
+                    [(0, value.tracer), (1, value.like), (2, value.function)],
+                )
             elif kind is Descriptor or kind is Obscured:
                 sort, inside = (place, kind), [(None, value.function)]
             elif kind is Class or kind is External or kind is Module:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from jaxlint.engine.core import generators, patches
+from jaxlint.engine.core import generators, patches, usage
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import (
     capped,
@@ -71,6 +71,13 @@ def call(callee: Value, site: Call) -> Value:
         return each(run, callee, lambda option: call(option, site))
     elif isinstance(callee, Obscured):
         return on_a_guess(callee.function, site)
+    elif isinstance(callee, Probable) and (callee.function or callee.like):
+        guess = callee.function or objects.get(site.frame, site.node, callee, "__call__")
+        if not isinstance(guess, Unknown):
+            return join(UNKNOWN, on_a_guess(guess, site))
+    elif isinstance(callee, Probable) and not site.values:
+        # It was no array after all, and is given none.
+        return UNKNOWN
     elif isinstance(callee, Alias):
         return call(callee.origin, site)
     elif isinstance(callee, Descriptor):
@@ -97,7 +104,25 @@ def unfollowed(site: Call, callee: Value = UNKNOWN, reason: str = "") -> Value:
             patches.forget_stores(site.frame, value.function, value.args[0])
     reason = reason or ("it has no model" if site.name else "what is called is unknown")
     is_method = isinstance(callee, (Probable, Instance))
-    return _lost(site, [callee, *values] if is_method else [*values, callee], reason)
+    result = _lost(site, [callee, *values] if is_method else [*values, callee], reason)
+    if isinstance(result, Probable) and result.tracer is not None and not run.muted:
+        for value in values:
+            _perhaps_applied(site, value, Probable(result.about, result.tracer, None))
+    return result
+
+
+def _perhaps_applied(site: Call, value: Value, argument: Probable) -> None:
+    """Unseen code that gets a function beside a tracer probably applies the one to the other."""
+    function, bound, named = value, 0, set[str]()
+    while isinstance(function, Partial):
+        bound, named = bound + len(function.args), named | function.kwargs.keys()
+        function = function.function
+    if isinstance(function, Function):
+        given = named | parameters.default_nodes(function.node.args).keys()
+        free = parameters.positional_names(function.node.args)[bound:]
+        arrays = [name for name in free if name not in given]
+        args: list[Value] = [UNKNOWN if usage.is_size(function, n) else argument for n in arrays]
+        on_a_guess(value, Call(site.frame, site.node, args, more=UNKNOWN))
 
 
 def _lost(site: Call, inputs: list[Value], reason: str) -> Value:
@@ -120,7 +145,7 @@ def on_a_guess(callee: Value, site: Call) -> Value:
     """Call what is probably, but not surely, called. Its faults and its result are in doubt."""
     run = site.frame.run
     before = run.context
-    run.context = before._replace(doubt=min(before.doubt, Confidence.LATENT))
+    run.doubt(Confidence.LATENT)
     try:
         result = call(callee, site)
     finally:
@@ -215,6 +240,8 @@ def _enter(function: Function, site: Call) -> Value:
     run.entered[node] = function
     if context.trace is not None:
         run.traced[node] = function
+        if min(context.doubt, run.ceiling) >= Confidence.ASSUMED:
+            run.surely_traced.add(node)
     run.active[node] = run.active.get(node, 0) + 1
     stack.append(
         Activation(None if site.node is node else site.frame.site(site.node), function, arguments)

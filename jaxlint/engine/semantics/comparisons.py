@@ -58,6 +58,9 @@ def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Valu
     equality = isinstance(op, (ast.Eq, ast.NotEq))
     if equality and (is_none(left) or is_none(right)):
         return _negated(_identical(left, right), isinstance(op, ast.NotEq))
+    if equality and (isinstance(left, Unknown) or isinstance(right, Unknown)):
+        # What unseen code makes of a tracer, to be tested for equality, is its type or structure.
+        left, right = (unknown_from([v]) if isinstance(v, Unknown) else v for v in (left, right))
     left, right = as_operand(left), as_operand(right)
     if equality and isinstance(left, DType):
         return frame.run.library.operate(frame, node, op, [left, right])

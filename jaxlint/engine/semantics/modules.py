@@ -37,6 +37,8 @@ BUILTINS = frozenset(vars(builtins))
 _OFTEN_SHADOWED = frozenset({"abs", "all", "any", "bool", "max", "min", "pow", "round", "sum"})
 # The steps that evaluating one name of an imported module may take.
 LAZY_BUDGET = 3_000
+# A table that more statements add to is left unknown, as each importer would have to run them all.
+MAX_REGISTRATIONS = 200
 
 
 def _load(run: Run, imported: Imported) -> Value:
@@ -245,7 +247,8 @@ def fill_from_elsewhere(run: Run, module: Module, name: str, calls_too: bool = T
         in_package = package is not None and path.startswith(package) and not is_test_file(path)
         return in_package or path in index.graph.program(run.path)
 
-    for path, row in index.registrations.into(table):
+    statements = index.registrations.into(table)
+    for path, row in statements if len(statements) <= MAX_REGISTRATIONS else ():
         source = run.project.try_source(path) if path != run.path and runs(path) else None
         for statement in source.tree.body if source else ():
             if statement.lineno == row and (calls_too or _registers(statement)):

@@ -186,6 +186,9 @@ def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
     if isinstance(value, Function):
         if name in value.attributes:
             return value.attributes[name]
+        if name == "__wrapped__":
+            # Its decorators were taken to leave it as it is.
+            return value
         if name == "__name__" and "__wrapped__" not in value.attributes:
             return Const(value.name)
         return STR if name in ("__name__", "__qualname__") else UNKNOWN

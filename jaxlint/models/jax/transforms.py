@@ -178,6 +178,15 @@ def applied(call: Call) -> Value:
     return call_wrap(make_wrap(call, call.name, call.arg(0), {}), call.with_args(call.args[1:]))
 
 
+TRANSFORMS["jax.linear_transpose"] = Transform(STAGED, always(Role.TRACE), finish=unknown_result)
+
+
+@model("jax.linear_transpose")
+def _transposed(call: Call) -> Value:
+    wrap = make_wrap(call, call.name, call.arg(0), {})
+    return call_wrap(wrap, by_shape(Call(call.frame, call.node, call.args[1:], rest=call.rest)))
+
+
 MODELS["jax.experimental.checkify.checkify"] = wrapper()
 # It closes over its arguments, and traces the function as one that takes none.
 TRANSFORMS["jax.experimental.checkify.checkify"] = Transform(

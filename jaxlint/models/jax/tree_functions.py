@@ -106,6 +106,11 @@ def _flatten(call: Call) -> Value:
     return Seq("tuple", [_leaves(call), structure])
 
 
+@model("jax.tree.structure")
+def _structure(call: Call) -> Value:
+    return made(call, _STRUCTURE, template=call.arg(0)) if len(call.values) == 1 else UNKNOWN
+
+
 @model("jax.tree.unflatten", f"{_STRUCTURE}.unflatten")
 def _unflatten(call: Call) -> Value:
     structure, flat = call.arg(0, "treedef"), call.arg(1, "leaves")

@@ -7,7 +7,7 @@ from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import first_tracer, probable_result
 from jaxlint.engine.semantics import calls
 from jaxlint.models.jax.primitives import PRIMITIVE
-from jaxlint.models.registry import MODULES, made, model, under
+from jaxlint.models.registry import MODULES, external, made, model, under
 from jaxlint.models.tracing.transform_call import call_wrap, make_wrap, trace_body
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, Role, Transform, always
 from jaxlint.values import DIFFERENTIATED, STAGED, UNKNOWN, Function, Instance, Native, Seq, Value
@@ -52,6 +52,14 @@ def _while_loop(call: Call) -> Value:
     state = call.arg(2, "init_val")
     trace_body(call, call.arg(0, "cond_fun"), state)
     return trace_body(call, call.arg(1, "body_fun"), state)
+
+
+@model(f"{INTERNAL}.scan")
+def _scan(call: Call) -> Value:
+    if "buffers" in call.kwargs or call.open:
+        return calls.unfollowed(call)
+    given = call.plain(call.arg(0, "f"), call.arg(1, "init"), call.arg(2, "xs"))
+    return calls.call(external("jax.lax.scan"), given)
 
 
 @model("equinox.filter_closure_convert")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import constant, first_tracer, is_none, unknown_from
 from jaxlint.engine.semantics import calls
+from jaxlint.engine.semantics.items import iterate
 from jaxlint.events import Use
 from jaxlint.models.arrays.operations import derive
 from jaxlint.models.jax import derivatives, transforms
@@ -22,7 +23,7 @@ from jaxlint.models.registry import (
 )
 from jaxlint.models.tracing.layers import forward, require_flag, run_in_order
 from jaxlint.models.tracing.pytrees import leaves, map_tree
-from jaxlint.models.tracing.transform_call import wrapper
+from jaxlint.models.tracing.transform_call import cross, make_wrap, wrapper
 from jaxlint.models.tracing.transform_spec import (
     SOME_AXIS,
     TRANSFORMS,
@@ -42,6 +43,7 @@ from jaxlint.values import (
     UNKNOWN,
     Array,
     Class,
+    Confidence,
     Const,
     Dict,
     External,
@@ -60,6 +62,7 @@ _LAYERS = (
 )
 _PREDICATES = under("equinox", "is_array is_inexact_array")
 
+_OWN_KEYWORDS = ("fn", "primals", "tangents", "has_aux")
 _IF_ARRAY = "equinox.if_array"
 MODULES.update(("equinox", "equinox.nn"))
 PLAIN_RECORDS.add(_IF_ARRAY)
@@ -131,6 +134,27 @@ for _name, _transform in {
 }.items():
     TRANSFORMS[f"equinox.{_name}"] = _transform._replace(leaves=_own_leaves)
     MODELS[f"equinox.{_name}"] = transforms.applied if _name == "filter_eval_shape" else wrapper()
+
+
+TRANSFORMS.update(
+    dict.fromkeys(
+        under("equinox", "filter_jvp filter_vjp"), Transform(DIFFERENTIATED, always(Role.ARRAYS))
+    )
+)
+
+
+@model(*under("equinox", "filter_jvp filter_vjp"))
+def _linearised(call: Call) -> Value:
+    """What `filter_jvp` traces is a guess, as it leaves out a primal whose tangent is None."""
+    is_forward = call.word == "filter_jvp"
+    primals = call.arg(1, "primals") if is_forward else Seq("tuple", call.args[1:], call.rest)
+    primals = iterate(call.frame, call.node, primals)
+    wrap = make_wrap(call, call.name, call.arg(0, "fn"), {})
+    wrap.calls = 1
+    kwargs = {name: value for name, value in call.kwargs.items() if name not in _OWN_KEYWORDS}
+    site = Call(call.frame, call.node, primals.items, kwargs, primals.rest, call.more)
+    result = cross(wrap, site, Confidence.LATENT if is_forward else Confidence.OBSERVED)
+    return UNKNOWN if "has_aux" in call.kwargs else Seq("tuple", [result, UNKNOWN])
 
 
 @model(*_PREDICATES)
