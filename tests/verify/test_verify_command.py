@@ -261,6 +261,7 @@ class Loading(unittest.TestCase):
         "python -c 'import job; job.exits(exit)'",
         "python -m unittest job",
         "pytest -q job.py",
+        "echo 'import job; job.load({})' > conftest.py && pytest -q job.py",
     ],
 )
 def test_a_command_that_fails_is_an_error_at_its_innermost_line(make_project, command):

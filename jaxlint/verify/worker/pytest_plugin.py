@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from typing import Any
+
+import pytest
 
 from . import boot, faults, journal
 from .watch import coverage
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+    """A `conftest.py` that raises ends pytest before any test or report."""
+    outcome = yield
+    if outcome.excinfo:
+        error = outcome.excinfo[1]
+        faults.report_uncaught(error.__cause__ or error)
 
 
 def pytest_runtest_logstart() -> None:
