@@ -14,7 +14,7 @@ from jaxlint.fixes.facts import aliasing, kinds
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.plan.walks import closure
-from jaxlint.fixes.safety import folding, ordering, provenance, ranges, retyping
+from jaxlint.fixes.safety import call_graph, escape, folding, ordering, provenance, ranges, retyping
 from jaxlint.fixes.safety.provenance import SMALL, Was
 from jaxlint.fixes.source import scopes, syntax
 from jaxlint.models.tracing import statics
@@ -66,6 +66,10 @@ def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str
     for node in code:
         above, method = syntax.parent(node), syntax.method_call(node)
         seen = kinds.values(plan, node) if isinstance(node, ast.expr) else []
+        if isinstance(above, ast.Return | ast.IfExp) and not copies.isdisjoint(seen):
+            calls = call_graph.jitted_calls(plan, scopes.function_of(node))
+            if (place := escape.change(plan, calls)) is not None:
+                yield f"{plan.line(place)} will change a copy of {plan.brief(node)}"
         is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
         is_augmented = isinstance(above, ast.AugAssign) and above.target is node
         if is_augmented and isinstance(node, ast.Name):
@@ -175,6 +179,8 @@ def _overruns(plan: Plan, wrap: Wrap, use: ast.Subscript, length: int) -> bool:
     given = (a.node for call in crossings(plan, wrap) for a in call.arguments if a.name in names)
     nodes = given if isinstance(index, ast.Name) and names else [index]
     intervals = (ranges.bounds(plan, node) for node in nodes if isinstance(node, ast.expr))
+    if kinds.traced(plan, index) and kinds.dtype(plan, index) != "bool":
+        return not all(-length <= low and high < length for low, high in intervals)
     return any(length <= high < math.inf or -math.inf < low < -length for low, high in intervals)
 
 

@@ -15,7 +15,9 @@ from jaxlint.fixes.source import scopes, syntax
 from jaxlint.values import Dict, Seq, Tracer, Unknown, Value
 
 VIEWS = ("items", "keys", "values")
-WALKERS = {f"builtins.{name}" for name in syntax.words("enumerate iter list reversed tuple zip")}
+WALKERS = {
+    f"builtins.{name}" for name in syntax.words("enumerate filter iter list map reversed tuple zip")
+}
 INDIFFERENT = {f"builtins.{name}" for name in syntax.words("all any len max min set sorted sum")}
 
 
@@ -85,9 +87,12 @@ def _shows_order(plan: Plan, node: ast.AST) -> bool:
         return not has_keys or not all(_is_by_key(plan, step, key) for step in above.body)
     if (copy := _copied(plan, view or node)) is not None:
         return _passes_on(plan, copy)
-    if view:
-        return _called(plan, view) not in INDIFFERENT
-    return isinstance(above, ast.Starred) or _called(plan, node) in WALKERS
+    if isinstance(above, ast.Call) and _called(plan, view or node) in INDIFFERENT:
+        # Of items that tie on a key, the first wins.
+        return syntax.keyword(above, "key") is not None
+    is_unpacked = any(isinstance(t, ast.Tuple | ast.List) for t in getattr(above, "targets", ()))
+    is_taken = is_unpacked or isinstance(above, ast.Starred) or _called(plan, node) in WALKERS
+    return bool(view) or is_taken or getattr(above, "attr", "") == "popitem"
 
 
 def _copied(plan: Plan, node: ast.AST) -> ast.AST | None:
