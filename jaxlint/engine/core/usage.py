@@ -15,6 +15,7 @@ _TAKE_SEQUENCES = frozenset(
 )
 _TAKE_SIZES = frozenset({"range", "arange", "zeros", "ones", "empty", "eye", "identity", "reshape"})
 _SIZE_KEYWORDS = frozenset({"axis", "axes", "shape", "size", "num", "length", "dtype", "mode"})
+_MODE_KEYWORDS = frozenset({"mode", "method", "precision", "side", "indexing", "UPLO"})
 _ARRAY_ATTRIBUTES = frozenset({"shape", "ndim", "dtype", "T", "at", "reshape", "astype", "sum"})
 _ATTRIBUTES = WeakKeyDictionary[ast.AST, dict[str, set[str]]]()
 
@@ -81,15 +82,24 @@ def dereferences(function: Function, name: str) -> bool:
 
 def is_setting(function: Function, name: str) -> bool:
     """Whether a function calls a parameter, or takes it for a word. No array would do for it."""
-    if _is_rebound(function, name):
-        return False
+    return is_called(function, name) or is_word(function, name)
+
+
+def is_called(function: Function, name: str) -> bool:
+    callees = (getattr(node, "func", None) for node in ast.walk(function.node))
+    return any(getattr(c, "id", "") == name for c in callees) and not _is_rebound(function, name)
+
+
+def is_word(function: Function, name: str) -> bool:
+    """Whether a parameter is compared with strings, or handed on as a mode."""
     for node in ast.walk(function.node):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == name:
-            return True
         if isinstance(node, ast.Compare) and getattr(node.left, "id", "") == name:
             words = getattr(node.comparators[0], "elts", node.comparators[:1])
             if words and all(isinstance(getattr(word, "value", None), str) for word in words):
-                return True
+                return not _is_rebound(function, name)
+        is_mode = isinstance(node, ast.keyword) and node.arg in _MODE_KEYWORDS
+        if is_mode and getattr(getattr(node, "value", None), "id", "") == name:
+            return not _is_rebound(function, name)
     return False
 
 

@@ -37,8 +37,6 @@ BUILTINS = frozenset(vars(builtins))
 _OFTEN_SHADOWED = frozenset({"abs", "all", "any", "bool", "max", "min", "pow", "round", "sum"})
 # The steps that evaluating one name of an imported module may take.
 LAZY_BUDGET = 3_000
-# A table that more statements add to is left unknown, as each importer would have to run them all.
-MAX_REGISTRATIONS = 200
 
 
 def _load(run: Run, imported: Imported) -> Value:
@@ -222,7 +220,9 @@ def _evaluate(run: Run, module: Module, name: str) -> None:
 
 def _complete(run: Run, module: Module, name: str, value: Value) -> None:
     """Run the statements that add to a top-level object, in its own module and in others."""
-    was_empty = isinstance(value, (Dict, Seq)) and _is_empty_registry(value)
+    is_open = isinstance(value, (Dict, Seq)) and (
+        _is_empty_registry(value) or run.index.registrations.is_too_large(Symbol(module.path, name))
+    )
     outline = run.project.outline(module.path)
     own = outline.mutators.get(name, []) if outline else []
     # Calling a method of an object may be the whole program's work.
@@ -231,10 +231,10 @@ def _complete(run: Run, module: Module, name: str, value: Value) -> None:
     fill_from_elsewhere(run, module, name, calls_too)
     for statement in () if calls_too else own:
         _skip_method_call(run, module, name, statement)
-    if was_empty and isinstance(value, Dict):
+    if is_open and isinstance(value, Dict):
         # Code that is out of sight may add more.
         value.rest = UNKNOWN
-    elif was_empty and isinstance(value, Seq):
+    elif is_open and isinstance(value, Seq):
         loosen(value)
 
 
@@ -247,8 +247,7 @@ def fill_from_elsewhere(run: Run, module: Module, name: str, calls_too: bool = T
         in_package = package is not None and path.startswith(package) and not is_test_file(path)
         return in_package or path in index.graph.program(run.path)
 
-    statements = index.registrations.into(table)
-    for path, row in statements if len(statements) <= MAX_REGISTRATIONS else ():
+    for path, row in index.registrations.into(table):
         source = run.project.try_source(path) if path != run.path and runs(path) else None
         for statement in source.tree.body if source else ():
             if statement.lineno == row and (calls_too or _registers(statement)):

@@ -18,12 +18,14 @@ from jaxlint.values import (
     DIFFERENTIATED,
     REPLICATED,
     STAGED,
+    STR,
     UNKNOWN,
     UNSUPPLIED,
     Array,
     Class,
     Confidence,
     Dict,
+    Function,
     Host,
     Instance,
     Seq,
@@ -55,6 +57,8 @@ class Entry:
             guess = type_hints.annotated(
                 frame.run, wrap.target.scope, written.annotation if written else None
             )
+            if guess is UNKNOWN and value is UNSUPPLIED and role is Role.TRACE:
+                guess = self._by_use(wrap.target, argument.name)
             value = value if guess is UNKNOWN else guess
         if role is Role.STATIC:
             return self._static(argument, value)
@@ -70,6 +74,19 @@ class Entry:
             if axes
             else self._traced(argument, value, role, None, False)
         )
+
+    def _by_use(self, function: Function, name: str) -> Value:
+        """A string or a function, if that is how `jit`'s function uses a parameter."""
+        if not self._transform.compiles or usage.attributes(function, name):
+            return UNKNOWN
+        if usage.is_word(function, name):
+            return STR
+        if not usage.is_called(function, name):
+            return UNKNOWN
+        # Modules are pytrees that can be called.
+        imports = self._call.frame.run.index.graph.summary(function.site.path).imports
+        has_modules = any(module.startswith(("equinox", "flax")) for module, _, _ in imports)
+        return UNKNOWN if has_modules else type_hints.CALLABLE
 
     def _static(self, argument: Argument, value: Value) -> Value:
         found = statics.unhashable_part(value)

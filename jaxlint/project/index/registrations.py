@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,15 +13,23 @@ from jaxlint.project.index.imports import ImportGraph, Symbol
 Statement = tuple[str, int]
 # How many calls may lie between a statement and the code that writes to the table.
 _DEPTH = 3
+# How many statements may add to one table; and how many may do so as in `rules[key] = rule`.
+_MOST_STATEMENTS, _MOST_STORES = 200, 16
 
 
 class Registrations:
     def __init__(self, graph: ImportGraph, hierarchy: Hierarchy) -> None:
         self._graph, self._hierarchy = graph, hierarchy
         self._tables: dict[Symbol, set[Symbol]] = {}
+        self._stores: Counter[Symbol] = Counter()
 
     def into(self, table: Symbol) -> list[Statement]:
-        return self._statements.get(table, [])
+        return [] if self.is_too_large(table) else self._statements.get(table, [])
+
+    def is_too_large(self, table: Symbol) -> bool:
+        """Whether each importer would have to run much of the project to fill it."""
+        count = len(self._statements.get(table, ()))
+        return count > _MOST_STATEMENTS or self._stores[table] > _MOST_STORES
 
     def by_subclassing(self, table: Symbol) -> list[Symbol]:
         """The classes that an `__init_subclass__` enters in a table."""
@@ -38,6 +47,8 @@ class Registrations:
             for row, names in self._graph.summary(path).actions:
                 for table in {table for name in names for table in self._affected(path, name)}:
                     found.setdefault(table, []).append((path, row))
+                    is_store = any(name.endswith(".__setitem__") for name in names)
+                    self._stores[table] += is_store and path != table.path
         return found
 
     def _affected(self, path: str, dotted: str) -> Iterator[Symbol]:
