@@ -82,6 +82,8 @@ def best_fix(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | No
             draft = Plan(evidence, events)
             import_module(f"jaxlint.fixes.codemods.{name}").repair(events[0], draft)
             steps = draft.finish()
+            if gate.leaks_an_import(draft):
+                continue
         except (Decline, Exhausted, RecursionError):
             continue
         elsewhere = {step.span.path for step in steps} - {events[0].site.path}

@@ -76,8 +76,8 @@ def test_a_new_import_would_travel_with_a_star(tmp_path: Path) -> None:
     layers = "import jax\nimport jax.numpy as jnp\n"
     layers += "flat = jax.jit(lambda x: x.reshape(jnp.prod(jnp.array(x.shape))))\n"
     main = "import jax.numpy as np\nfrom layers import *\nflat(np.ones((2, 2)))\n"
-    [message] = verdicts(tmp_path, {"layers.py": layers, "main.py": main})
-    assert "`import *` would replace the `np`" in message
+    assert verdicts(tmp_path / "alone", {"layers.py": layers}) != []
+    assert verdicts(tmp_path / "starred", {"layers.py": layers, "main.py": main}) == []
 
 
 def test_a_codemod_that_claims_nothing_is_unsafe(tmp_path: Path, monkeypatch) -> None:

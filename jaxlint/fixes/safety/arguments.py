@@ -43,6 +43,7 @@ CLOCKS = syntax.words(
     "date_range datetime64 monotonic monotonic_ns perf_counter perf_counter_ns time time_ns "
     "timestamp to_datetime"
 )
+GROWING = (ast.Mult, ast.Pow, ast.LShift)
 TYPE_TESTS = ("builtins.hasattr", "builtins.isinstance", "builtins.type", "numpy.isscalar")
 # The types of static values that equal no value of another type.
 UNEQUAL = (None, "NoneType", "str")
@@ -201,13 +202,28 @@ def _fit_32_bits(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     for node in code:
         if isinstance(node, ast.expr) and kinds.traced(plan, node) and folding.differs(plan, node):
             yield f"{plan.brief(node)} differs once its Python numbers are 32-bit arrays"
+        if isinstance(node, ast.AugAssign) and _accumulates(plan, node):
+            yield f"{plan.brief(node)} may wrap around once its numbers are 32-bit arrays"
         if isinstance(node, ast.BinOp) and _needs_width(plan, node):
             yield f"NumPy computes {plan.brief(node)} in 64 bits, and `jit` in 32"
 
 
+def _accumulates(plan: Plan, node: ast.AugAssign) -> bool:
+    """Whether this builds up a product of the host's integers."""
+    return (
+        isinstance(node.op, GROWING)
+        and kinds.dtype(plan, node.target) == "int"
+        and any(
+            provenance.is_python_number(value) or provenance.is_wide_in_numpy(plan, value)
+            for value in kinds.values(plan, node.target)
+        )
+    )
+
+
 def _needs_width(plan: Plan, node: ast.BinOp) -> bool:
-    """A product of integers may wrap around, and a difference of floats may cancel."""
-    risky = (ast.Mult, ast.Pow, ast.LShift) if kinds.dtype(plan, node) == "int" else ast.Sub
+    """A product of integers may wrap, an exponential overflow, and a difference cancel."""
+    is_exponential = isinstance(node.op, ast.Pow) and kinds.traced(plan, node.right)
+    risky = GROWING if kinds.dtype(plan, node) == "int" or is_exponential else ast.Sub
     return isinstance(node.op, risky) and any(
         provenance.is_wide_in_numpy(plan, value) for value in kinds.values(plan, node)
     )

@@ -13,7 +13,7 @@ from jaxlint.fixes.facts import callers, hazards, kinds
 from jaxlint.fixes.facts.jit_site import crossings
 from jaxlint.fixes.plan.planning import Plan
 from jaxlint.fixes.source import scopes, syntax
-from jaxlint.values import DIFFERENTIATED, Array, Dict, Seq, Tracer, Value, Wrap
+from jaxlint.values import DIFFERENTIATED, UNKNOWN, Array, Dict, Seq, Tracer, Value, Wrap
 
 # They call a function at once, and keep no reference to it.
 MAPPERS = ("jax.tree.", "jax.tree_util.tree_", "builtins.map", "functools.reduce")
@@ -60,10 +60,11 @@ class CallGraph:
             elif node is not function:
                 self.unseen.append(node)
         others = [use for use in uses.others if use not in decorators]
-        if not uses.calls and not others:
-            # Nothing here calls it, so it was analysed for any arguments at all.
+        if (not uses.calls and not others) or _takes_anything(self.plan, function):
+            # It was analysed for any arguments at all, so no caller can bring anything new.
             self.differentiated = True
             self._entry(inner, bare)
+            return
         for call in uses.calls:
             self._call(call, bare)
         for use in others:
@@ -119,6 +120,14 @@ class CallGraph:
 
 def _calls(plan: Plan, wrap: Wrap) -> list[Crossed]:
     return [event for event in crossings(plan, wrap) if not event.assumed]
+
+
+def _takes_anything(plan: Plan, function: syntax.Callable) -> bool:
+    """Whether a fault that needs no trace was seen with every parameter unknown."""
+    seen = [kinds.values(plan, parameter) for parameter in syntax.parameters(function)]
+    is_named = bool(seen) and not function.args.vararg and not function.args.kwarg
+    is_eager = all(event.trace is None for event in plan.events)
+    return is_eager and is_named and all(UNKNOWN in values for values in seen)
 
 
 def _is_closed(function: syntax.Callable) -> bool:

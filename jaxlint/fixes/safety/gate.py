@@ -18,7 +18,7 @@ def objection(plan: Plan) -> str | None:
     """The first thing that the fix is not shown to preserve; None if it is safe."""
     if plan.same is None:
         return next(iter(plan.doubts), "nothing shows that the results stay the same")
-    compiling = (captured.stays_constant(plan), _arguments(plan), _imports_stay_private(plan))
+    compiling = (captured.stays_constant(plan), _arguments(plan))
     try:
         return next(chain(plan.doubts, _callers(plan), *plan.obligations, *compiling), None)
     except (Decline, Exhausted, RecursionError):
@@ -47,8 +47,8 @@ def _arguments(plan: Plan) -> Iterator[str]:
         yield from arguments.cross_unchanged(plan, code.wrap, code.nodes)
 
 
-def _imports_stay_private(plan: Plan) -> Iterator[str]:
-    """A `from module import *` takes a new import along, over the importer's own name."""
+def leaks_an_import(plan: Plan) -> bool:
+    """Whether a `from module import *` takes a new import along, over the importer's own name."""
     for step in (step for step in plan.steps if step.action == steps.IMPORT):
         word = step.text.split()[-1].partition(".")[0]
         if step.text == f"import {word}" or not callers.star_importers(plan, step.span.path):
@@ -58,7 +58,8 @@ def _imports_stay_private(plan: Plan) -> Iterator[str]:
                 continue
             alike = isinstance(node, ast.alias) and _means(node, step.text)
             if not alike and callers.star_imports(syntax.module_of(node)):
-                yield f"`import *` would replace the `{word}` of {plan.line(node)}"
+                return True
+    return False
 
 
 def _means(alias: ast.alias, statement: str) -> bool:

@@ -28,6 +28,8 @@ from jaxlint.values import (
 
 # Outside classes whose instances cannot change.
 IMMUTABLE = ("optax.GradientTransformation",)
+# They assign to the fields of the namespace that they are given.
+PARSERS = ("parse_args", "parse_intermixed_args", "parse_known_args")
 STALE = "if the object is changed after the first call, later calls give stale results"
 
 
@@ -68,6 +70,11 @@ def stores(plan: Plan, value: Instance) -> list[ast.AST]:
         call = syntax.parent(node)
         if isinstance(call, ast.Call) and call.args and _may_hold(plan, call.args[0], own):
             found.append(call)
+    for node in (node for word in PARSERS for node in callers.mentions(plan, word)):
+        call = syntax.parent(node)
+        if isinstance(call, ast.Call):
+            filled = filter(None, [*call.args[1:2], syntax.keyword(call, "namespace")])
+            found += [call for one in filled if _may_hold(plan, one, own)]
     return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core.exceptions import ancestors, exception_name
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import host_type, is_none, options, unknown_from
+from jaxlint.models import tables
 from jaxlint.models.registry import external, last_word, model
 from jaxlint.values import (
     FALSE,
@@ -148,6 +149,8 @@ def _type(call: Call) -> Value:
 def _callable(call: Call) -> Value:
     value = call.arg(0)
     if isinstance(value, (Function, Wrap, Partial, Class, Native)):
+        return TRUE
+    if isinstance(value, External) and tables.jax_function(value.name) is not None:
         return TRUE
     if isinstance(value, (Const, Seq, Dict, Array)) or (
         isinstance(value, Tracer) and not value.opaque
