@@ -168,11 +168,10 @@ class Linter:
         """The job again, with what other modules do that may clear its findings."""
         outcome = self._outcomes[job]
         codes = {claim.finding.code for claim in outcome.result.claims} - {"JAX001"}
-        return (
-            job._replace(effects=self._state.effects.on(job.path, outcome.reads, codes))
-            if codes
-            else job
-        )
+        if not codes:
+            return job
+        reads = tuple(outcome.reads)
+        return job._replace(effects=self._state.effects.on(job.path, reads, frozenset(codes)))
 
     def _run(self, jobs: Sequence[Job], cache: Cache | None) -> None:
         if cache is not None:

@@ -14,7 +14,7 @@ from jaxlint.engine.core.lattice import constant
 from jaxlint.engine.core.state import Run
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.project.index.registrations import Statement
-from jaxlint.project.index.summary import ANY_NAME
+from jaxlint.project.index.summary import ANY_NAME, dotted
 from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     STR,
@@ -225,6 +225,8 @@ def _complete(run: Run, module: Module, name: str, value: Value) -> None:
     )
     outline = run.project.outline(module.path)
     own = outline.mutators.get(name, []) if outline else []
+    if isinstance(value, Instance) and isinstance(value.cls, External):
+        own = [statement for statement in own if not _is_for_another(run, module, statement)]
     # Calling a method of an object may be the whole program's work.
     calls_too = not isinstance(value, Instance) or isinstance(value.cls, External)
     _run_lazily(run, module, [s for s in own if calls_too or hasattr(s, "name")])
@@ -257,6 +259,13 @@ def fill_from_elsewhere(run: Run, module: Module, name: str, calls_too: bool = T
     for path, cls in index.registrations.by_subclassing(table):
         if path != run.path and runs(path):
             global_name(run, module_at(run, path), cls)
+
+
+def _is_for_another(run: Run, module: Module, statement: ast.stmt) -> bool:
+    """Whether a statement only enters an object in the tables of another of the project's files."""
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else statement
+    found = run.index.graph.resolve(module.path, dotted(getattr(target, "value", target)))
+    return found is not None and found[0].path not in ("", module.path)
 
 
 def _skip_method_call(run: Run, module: Module, name: str, statement: ast.stmt) -> None:

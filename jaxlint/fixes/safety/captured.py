@@ -62,6 +62,8 @@ HANDLED = tuple(
     f"numpyro.{name}" for name in syntax.words("deterministic factor param plate prng_key sample")
 )
 LOGGING = syntax.words("critical debug error exception info log warning")
+# About a thousand lines. Of more compiled code than this, nothing is shown.
+MAX_NODES = 10_000
 LOOPS = (".scan", "_loop", "lax.map")
 
 
@@ -99,6 +101,17 @@ def _chain(trace: Trace | None) -> Iterator[Trace]:
     while trace is not None:
         yield trace
         trace = trace.parent
+
+
+def _named(plan: Plan, word: str) -> list[ast.AST]:
+    """The project's functions of one name."""
+    memo, key = plan.evidence.memo, ("named", word)
+    if key not in memo:
+        memo[key] = [
+            one for one in callers.mentions(plan, word) if isinstance(one, syntax.Callable)
+        ]
+    found: list[ast.AST] = memo[key]
+    return found
 
 
 def _frozen(what: str, place: ast.AST) -> tuple[str, ast.AST]:
@@ -149,7 +162,8 @@ class Compiled:
         defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
         for node in (node for part in [*body, *defaults] for node in ast.walk(part)):
             self.nodes.append(node)
-            plan.budget.spend()
+            if len(self.nodes) > MAX_NODES:
+                raise Exhausted
             for callee in plan.facts.callees.get(node, ()):
                 self._enter(callee)
             if not isinstance(node, ast.Name | ast.Attribute) or scopes.is_binding(node):
@@ -161,7 +175,7 @@ class Compiled:
                 # The analysis never got here, so anything of that name may be meant.
                 word = node.id if isinstance(node, ast.Name) else node.attr
                 is_own = isinstance(node, ast.Name) and self._is_local(node)
-                for other in () if is_own else callers.mentions(plan, word):
+                for other in () if is_own else _named(plan, word):
                     self._add(other)
 
     def _is_local(self, node: ast.Name) -> bool:

@@ -9,14 +9,15 @@ from __future__ import annotations
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from jaxlint.project.index.imports import ImportGraph, reachable
 from jaxlint.project.index.registrations import Statement
 from jaxlint.project.nodes import Def, Definition, is_main_guard, last_name
 
-_REGISTERS = r"register_(pytree|dataclass|static)"
+_REGISTERS = ("register_pytree", "register_dataclass", "register_static")
 _CONFIGURES = r"var_defaults|hijax|jax_disable_jit"
 # With one of these, a program may run any file of the project.
 _IMPORTS_BY_NAME = frozenset({"import_module", "__import__"})
@@ -46,8 +47,11 @@ class ImportEffects:
         self._graph, self._project = graph, graph.project
         self._scans: dict[str, Effects] = {}
         self._mentions: dict[str, set[str]] = {}
+        self._registrations = cache(self._find_registrations)
+        self.on = cache(self._on)
+        self._helpers = cache(self._find_helpers)
 
-    def on(self, path: str, reads: Iterable[str], codes: set[str]) -> Effects:
+    def _on(self, path: str, reads: tuple[str, ...], codes: frozenset[str]) -> Effects:
         """The effects that may bear on an analysis that read these files and found these faults."""
         graph = self._graph
         below = [file for file in graph.files if path in graph.runs_first(file)]
@@ -84,8 +88,13 @@ class ImportEffects:
             self._mentions[path] = set(".".join([*names, *summary.aliases.values()]).split("."))
         return self._mentions[path]
 
-    def _names_a_registrar(self, path: str) -> bool:
-        return any(re.match(_REGISTERS, word) for word in self._mentioned(path))
+    def _find_helpers(self, path: str) -> set[str] | None:
+        """A file's functions that register a pytree; None if it names no registrar at all."""
+        if not any(word.startswith(_REGISTERS) for word in self._mentioned(path)):
+            return None
+        outline = self._project.outline(path)
+        definitions = outline.definitions if outline else ()
+        return {one.name for one in definitions if isinstance(one, Def) and _registers(one, set())}
 
     def _scan(self, path: str) -> Effects:
         if path not in self._scans:
@@ -117,17 +126,16 @@ class ImportEffects:
                     yield Patch(found, ".".join(parts[cut : cut + 2]))
                     break
 
-    def _registrations(self, path: str) -> Effects:
-        near = list(filter(self._names_a_registrar, (path, *self._graph.imports(path))))
+    def _find_registrations(self, path: str) -> Effects:
+        files = path, *self._graph.imports(path)
+        near = [names for names in map(self._helpers, files) if names is not None]
         source = self._project.try_source(path) if near else None
         if source is None:
             return Effects()
-        helpers, tree = set[str](), source.tree
-        for module in near:
-            outline = self._project.outline(module)
-            for definition in outline.definitions if outline else ():
-                if isinstance(definition, Def) and _registers(definition, set()):
-                    helpers.add(definition.name)
+        helpers, tree = set[str]().union(*near), source.tree
+        mentioned = self._mentioned(path)
+        if self._helpers(path) is None and helpers.isdisjoint(mentioned):
+            return Effects()
         statements, later = [], set[str]()
         for node in tree.body:
             if not _registers(node, helpers):
@@ -161,7 +169,7 @@ class ImportEffects:
 
 
 def _is_registrar(node: ast.AST, helpers: set[str]) -> bool:
-    return (name := last_name(node)) in helpers or re.match(_REGISTERS, name) is not None
+    return (name := last_name(node)) in helpers or name.startswith(_REGISTERS)
 
 
 def _registers(statement: ast.AST, helpers: set[str]) -> bool:
