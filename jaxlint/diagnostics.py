@@ -68,6 +68,8 @@ class Fix(NamedTuple):
     applicability: Applicability
     message: str
     steps: tuple[Step, ...]
+    # What may change for the callers of `jit`, which a comparison of its results cannot show.
+    beyond_proof: str = ""
 
 
 class Draft(NamedTuple):

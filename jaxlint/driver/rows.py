@@ -44,9 +44,8 @@ def _transformed(rows: list[Any]) -> list[Transformed]:
 def _finding(row: list[Any]) -> Finding:
     code, severity, message, span, trace, label, advice, raises, anchors, fix = row
     if fix is not None:
-        fix = Fix(
-            fix[0], fix[1], tuple(Step(action, Span(*at), text) for action, at, text in fix[2])
-        )
+        steps = tuple(Step(action, Span(*at), text) for action, at, text in fix[2])
+        fix = Fix(*fix)._replace(steps=steps)
     anchors = tuple(Span(*anchor) for anchor in anchors)
     return Finding(
         code,

@@ -91,7 +91,7 @@ def best_fix(code: str, events: Sequence[Event], evidence: Evidence) -> Fix | No
             continue
         objection = gate.objection(draft)
         if objection is not None:
-            fix = Fix("unsafe", f"{draft.message}; {objection}", steps)
+            fix = Fix("unsafe", f"{draft.message}; {objection}", steps, gate.beyond_proof(draft))
         elif draft.last_resort:
             fix = Fix("safe", draft.message, steps)
         else:

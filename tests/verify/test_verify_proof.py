@@ -208,3 +208,41 @@ def test_a_module_that_lacks_a_package_is_not_run_again_for_reference(make_proje
     project.verify("--fix", "--allow-write", str(tmp_path))
     assert "jax.tree_map" not in project.read("m.py")
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_a_change_that_only_the_caller_sees_is_not_proven(make_project):
+    program = """
+        import jax
+
+        @jax.jit
+        def scores(x, doubled):
+            return {"z": 2 * x if doubled else x, "a": -x}
+
+        if __name__ == "__main__":
+            print(list(scores(1.0, True).values()))
+    """
+    project = make_project({"m.py": program})
+    project.verify("--fix", "--unsafe-fixes")
+    assert "@jax.jit\n" in project.read("m.py")
+    assert "if doubled" in project.read("m.py")
+
+
+def test_a_fix_that_leaves_no_transform_is_proven_by_its_caller(make_project):
+    program = """
+        import jax
+        import jax.numpy as jnp
+
+        widths = jnp.array([2, 3])
+
+        def fold(step, deck):
+            return deck.reshape(widths[step], -1).T.ravel()
+
+        def shuffled():
+            return jax.lax.fori_loop(0, 2, fold, jnp.arange(6))
+
+        if __name__ == "__main__":
+            shuffled()
+    """
+    project = make_project({"m.py": program})
+    project.verify("--fix", "--unsafe-fixes", "--run", "python m.py")
+    assert "fori_loop" not in project.read("m.py")

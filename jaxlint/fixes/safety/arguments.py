@@ -51,26 +51,15 @@ UNEQUAL = (None, "NoneType", "str")
 
 def cross_unchanged(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
     yield from _fit_32_bits(plan, wrap, code)
-    yield from _results(plan, wrap, code)
+    yield from results_stay(plan, wrap, code)
     yield from _donated(plan, wrap)
     traced = [a for call in crossings(plan, wrap) for a in call.arguments if a.traced]
     passed = [*(argument.value for argument in traced), *_spare_keywords(plan, wrap)]
     yield from ordering.arguments_stay(plan, passed, code)
-    parameters = syntax.parameters(wrap.target.node) if wrap.target else []
-    copies = {
-        one
-        for parameter in parameters
-        if any(argument.name == parameter.arg for argument in traced)
-        for value in kinds.values(plan, parameter)
-        for one in _containers(value)
-    }
+    copies = _copies(plan, wrap)
     for node in code:
         above, method = syntax.parent(node), syntax.method_call(node)
         seen = kinds.values(plan, node) if isinstance(node, ast.expr) else []
-        if isinstance(above, ast.Return | ast.IfExp) and not copies.isdisjoint(seen):
-            calls = call_graph.jitted_calls(plan, scopes.function_of(node))
-            if (place := escape.change(plan, calls)) is not None:
-                yield f"{plan.line(place)} will change a copy of {plan.brief(node)}"
         is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
         is_augmented = isinstance(above, ast.AugAssign) and above.target is node
         if is_augmented and isinstance(node, ast.Name):
@@ -104,7 +93,23 @@ def _spare_keywords(plan: Plan, wrap: Wrap) -> Iterator[Value]:
         yield Dict(spare, UNKNOWN if call.open else None)
 
 
-def _results(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
+def _copies(plan: Plan, wrap: Wrap) -> set[Value]:
+    """The containers that `jit` rebuilds from the traced arguments."""
+    traced = {a.name for call in crossings(plan, wrap) for a in call.arguments if a.traced}
+    parameters = syntax.parameters(wrap.target.node) if wrap.target else []
+    values = (v for one in parameters if one.arg in traced for v in kinds.values(plan, one))
+    return {one for value in values for one in _containers(value)}
+
+
+def results_stay(plan: Plan, wrap: Wrap, code: list[ast.AST]) -> Iterator[str]:
+    """Whether callers can tell a compiled result from the original's, though the two are equal."""
+    copies = _copies(plan, wrap)
+    for node in code if copies else ():
+        is_result = isinstance(syntax.parent(node), ast.Return | ast.IfExp)
+        if is_result and not copies.isdisjoint(kinds.values(plan, node)):
+            calls = call_graph.jitted_calls(plan, scopes.function_of(node))
+            if (place := escape.change(plan, calls)) is not None:
+                yield f"{plan.line(place)} will change a copy of {plan.brief(node)}"
     function = wrap.target.node if wrap.target else None
     exits = (n for n in code if isinstance(n, ast.Return) and scopes.function_of(n) is function)
     for result in (exit.value for exit in exits if exit.value):

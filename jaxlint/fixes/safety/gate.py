@@ -25,6 +25,16 @@ def objection(plan: Plan) -> str | None:
         return "the code around it could not be followed"
 
 
+def beyond_proof(plan: Plan) -> str:
+    """A change that is seen to await the callers of a function, once it compiles."""
+    try:
+        compiled = captured.compiled(plan)
+        found = (arguments.results_stay(plan, code.wrap, code.nodes) for code in compiled)
+        return next(chain.from_iterable(found), "")
+    except (Decline, Exhausted, RecursionError):
+        return ""
+
+
 def _callers(plan: Plan) -> Iterator[str]:
     """The proofs rest on the values that the analysis saw, so it must have seen them all."""
     if plan.same is Same.ALWAYS:

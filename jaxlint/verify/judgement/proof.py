@@ -31,6 +31,7 @@ class Repair(NamedTuple):
     lines: frozenset[Line]
     # That, and the lines that the fix edits.
     reach: frozenset[Line]
+    beyond_proof: str = ""
 
     @property
     def key(self) -> RepairKey:
@@ -66,7 +67,8 @@ def repair_of(finding: Finding, places: Places, history: History) -> Repair:
     lines = original(places.statement((file, row))) | {site}
     safe = finding.fix.applicability == "safe"
     needed, reach = finding.severity == "error", lines | original(*edited)
-    return Repair(finding.code, site, finding.fix.message, safe, needed, lines, reach)
+    message, beyond_proof = finding.fix.message, finding.fix.beyond_proof
+    return Repair(finding.code, site, message, safe, needed, lines, reach, beyond_proof)
 
 
 class Evidence(NamedTuple):
@@ -93,7 +95,7 @@ def refusals(
     """
     disproved, calls = [*differing, *_disproved(repairs, evidence)], evidence.calls
     if not disproved:
-        return list(_unproven(repairs, calls))
+        return list(_unproven(repairs, evidence))
     # A disproved fix may be what kept the others from being proven, so they get another try;
     # but not those that the program never came to, though it ran to its end.
     if breakdowns(evidence.jitted):
@@ -101,7 +103,7 @@ def refusals(
     if any(call.outcome == "raised" and not call.event.get("eager") for call in calls):
         return disproved
     unreached = [r for r in repairs if not any(r.lines & call.lines for call in calls)]
-    return disproved + list(_unproven(unreached, calls))
+    return disproved + list(_unproven(unreached, evidence))
 
 
 def lacks_only_a_reference(repairs: Sequence[Repair], calls: Sequence[Call]) -> bool:
@@ -205,14 +207,25 @@ def _passed(fault: Fault, their_faults: list[Fault], evidence: Evidence) -> bool
     return outermost[0] not in failed and all(name.startswith("test") for _, name in failed)
 
 
-def _unproven(repairs: Sequence[Repair], calls: Sequence[Call]) -> Iterator[Refusal]:
+def _tests_of(repair: Repair, evidence: Evidence) -> list[Call]:
+    """The calls that ran the faulty statement; or its edited callers, if it is traced no more."""
+    ran = [call for call in evidence.calls if repair.lines & call.lines]
+    before = {(file, row) for e in evidence.reference for file, row in e.get("lines", ())}
+    if ran or repair.lines.isdisjoint(before):
+        return ran
+    return [c for c in evidence.calls if c.event["kind"] == "host" and repair.reach & c.lines]
+
+
+def _unproven(repairs: Sequence[Repair], evidence: Evidence) -> Iterator[Refusal]:
     for repair in repairs:
         if repair.safe:
             continue
-        ran = [call for call in calls if repair.lines & call.lines]
+        ran = _tests_of(repair, evidence)
         astray = [c for c in ran if c.outcome == "unpaired" and c.event["index"] < EARLY_CALLS]
         derivatives = [c for c in ran if c.event.get("differentiated")]
-        if astray or not any(call.outcome == "same" for call in ran):
+        if repair.beyond_proof:
+            yield Refusal(repair, f"it is unsafe, and no run shows this: {repair.beyond_proof}")
+        elif astray or not any(call.outcome == "same" for call in ran):
             detail = (astray or ran)[0].detail if ran else "nothing that was run reaches it"
             yield Refusal(repair, f"it is unsafe and unproven: {detail}")
         elif derivatives and not any(call.outcome == "same" for call in derivatives):
