@@ -35,6 +35,12 @@ def _callback(call: Call) -> Value:
     return result.as_tree() if isinstance(result, Tracer) else UNKNOWN
 
 
+@model("jax.experimental.host_callback.call", "jax.experimental.host_callback.id_tap")
+def _old_callback(call: Call) -> Value:
+    """Where JAX still has these, they too run their function on the host."""
+    return UNKNOWN
+
+
 @model("jax.debug.print", "jax.debug.breakpoint", "jax.experimental.checkify.check")
 def _takes_tracers(call: Call) -> Value:
     return NONE
