@@ -9,6 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 SET ?= corpus
 LIST ?= libraries
 FAULTS ?= real
+PROBES ?= probes
 CLONES ?= $(CURDIR)/.clones/{owner}+{name}
 EVALUATE := $(VENV)/bin/python evaluation
 
@@ -46,7 +47,7 @@ history: clones
 	$(EVALUATE)/history.py evaluation/projects/$(FAULTS)-fixes.tsv '$(CLONES)'
 
 planted: clones
-	$(EVALUATE)/plant.py evaluation/projects/probes '$(CLONES)' $(ONLY)
+	$(EVALUATE)/plant.py evaluation/projects/$(PROBES) '$(CLONES)' $(ONLY)
 
 benchmark-%: $(VENV)/.dev
 	$(VENV)/bin/python benchmarks/$*.py $(ARGS)
