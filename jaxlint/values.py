@@ -473,6 +473,12 @@ class Instance(Mutable):
         self.born = born
         self.fallback: Callable[[str], Value | None] | None = None
 
+    def with_fields(self, fields: dict[str, Value], born: int) -> Instance:
+        """Another object of its class, which gets the fields that it lacks in the same way."""
+        twin = Instance(self.cls, fields, born)
+        twin.fallback = self.fallback
+        return twin
+
 
 class AnyInstance:
     """The `fallback` of an object that stands for any instance of its class, or of a subclass."""

@@ -266,8 +266,7 @@ class _Copy:
     def _container(self, value: Value) -> Value:
         born = self._run.clock
         if isinstance(value, Instance):
-            twin = self._copies[value] = Instance(value.cls, {}, born)
-            twin.fallback = value.fallback
+            twin = self._copies[value] = value.with_fields({}, born)
             twin.fields = {name: self(field) for name, field in value.fields.items()}
             return twin
         if isinstance(value, Seq):

@@ -136,8 +136,7 @@ def _lost(site: Call, inputs: list[Value], reason: str) -> Value:
         named = {*site.kwargs, *(v.value for v in site.args if isinstance(v, Const))}
         like = result.like
         fields = {name: UNKNOWN if name in named else v for name, v in like.fields.items()}
-        result.like = Instance(like.cls, fields, run.clock)
-        result.like.fallback = like.fallback
+        result.like = like.with_fields(fields, run.clock)
     return result
 
 

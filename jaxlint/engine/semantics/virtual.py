@@ -23,7 +23,6 @@ from jaxlint.values import (
     Const,
     Descriptor,
     Function,
-    Instance,
     Native,
     Obscured,
     Partial,
@@ -75,8 +74,7 @@ def probable_attribute(frame: Frame, node: ast.AST, value: Probable, name: str) 
     if value.like is None:
         return unknown
     # What a guess writes must not reach the original.
-    twin = Instance(value.like.cls, dict(value.like.fields), frame.run.clock)
-    twin.fallback = value.like.fallback
+    twin = value.like.with_fields(dict(value.like.fields), frame.run.clock)
     getter = Native(lambda call: objects.find(frame, node, twin, name) or UNKNOWN)
     found = calls.on_a_guess(getter, Call(frame, node, []))
     is_callable = isinstance(found, (Partial, Function, Overridable, Wrap))

@@ -53,10 +53,7 @@ def _unwrapped(call: Call, value: Value, depth: int) -> Value:
             getattr(fields["kwargs"], "entries", {}),
         )
         return calls.call(fields["fn"], Call(call.frame, call.node, args, kwargs))
-    twin = value
-    if fields != value.fields:
-        twin = Instance(value.cls, fields, call.frame.run.clock)
-        twin.fallback = value.fallback
+    twin = value if fields == value.fields else value.with_fields(fields, call.frame.run.clock)
     if isinstance(twin.cls, Class) and is_a(twin, _WRAPPER):
         return objects.special(call.frame, call.node, twin, "unwrap")
     return twin

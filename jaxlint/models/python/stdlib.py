@@ -34,9 +34,7 @@ def copied(call: Call) -> Value:
     if isinstance(value, Dict):
         return call.frame.dict(dict(value.entries), value.rest)
     if isinstance(value, Instance):
-        twin = Instance(value.cls, dict(value.fields), call.frame.run.clock)
-        twin.fallback = value.fallback
-        return twin
+        return value.with_fields(dict(value.fields), call.frame.run.clock)
     return value
 
 

@@ -214,8 +214,7 @@ class Mapper:
             if isinstance(cls, External)
             else {n for n, f in fields.items() if f.static}
         )
-        twin = Instance(cls, {}, self._frame.run.clock)
-        twin.fallback = instance.fallback
+        twin = instance.with_fields({}, self._frame.run.clock)
         passed = cls.traits.init_fields if isinstance(cls, Class) else None
         guessed = (n for n in fields if instance.fallback and n not in instance.fields)
         for name in passed or [*instance.fields, *guessed]:

@@ -237,16 +237,13 @@ def _combined(call: Call, a: Value, b: Value, depth: int) -> Value:
     if depth > 6:
         return UNKNOWN
     if isinstance(a, Instance) and isinstance(b, Instance) and a.cls is b.cls:
-        twin = Instance(
-            a.cls,
+        return a.with_fields(
             {
                 n: _combined(call, v, b.fields.get(n, UNKNOWN), depth + 1)
                 for n, v in a.fields.items()
             },
             call.frame.run.clock,
         )
-        twin.fallback = a.fallback
-        return twin
     if isinstance(a, Seq) and isinstance(b, Seq) and len(a.items) == len(b.items) > 0:
         return call.frame.seq(
             a.type,
