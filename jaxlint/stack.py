@@ -9,6 +9,8 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+# For an analysis, in which following a call takes some twenty frames of the interpreter's own.
+RECURSION_LIMIT = 40_000
 # Python 3.11 crashes if the C stack runs out before the recursion limit is reached, so the thread
 # gets a large stack. Only the pages that are touched take memory.
 _STACK_BYTES = 64 << 20

@@ -10,15 +10,15 @@ from functools import partial
 from jaxlint.config import Version
 from jaxlint.diagnostics import Note, Span
 from jaxlint.driver import findings
-from jaxlint.driver.dispatches import Dispatches, Way
-from jaxlint.driver.report import Claim, Job, ModuleResult, Transformed
+from jaxlint.driver.methods import leads_of
+from jaxlint.driver.report import Claim, Job, Lead, ModuleResult, Transformed
 from jaxlint.driver.roots import Roots, Start, key_of_row, key_of_site, key_of_wrap
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.heap import settle_escapes
-from jaxlint.engine.core.state import Dispatch, Run
+from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import objects
 from jaxlint.engine.semantics.modules import apply_effects, lookup
-from jaxlint.events import Crossed, Event, Facts
+from jaxlint.events import Crossed, Event, Facts, RemovedName
 from jaxlint.models.dispatch import Models
 from jaxlint.models.registry import load
 from jaxlint.models.releases.removed import find_removed
@@ -27,11 +27,8 @@ from jaxlint.models.tracing import assumed_calls, possible_calls, public_calls, 
 from jaxlint.project.index.index import Index
 from jaxlint.project.nodes import enclosing_names, last_name
 from jaxlint.project.project import Project
-from jaxlint.stack import on_a_fresh_stack
+from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
 from jaxlint.values import Class, Confidence, External, Site, Value, Wrap
-
-# Following a call takes some twenty frames of the interpreter's own.
-RECURSION_LIMIT = 40_000
 
 
 class Analysis:
@@ -52,7 +49,7 @@ class Analysis:
         self._job = job
         self._source = self._project.source(job.path)
         # The calls that a library expects of the module's classes.
-        self._expected: dict[Dispatch, Site] = {}
+        self._expected: list[Lead] = []
         on_a_fresh_stack(partial(self._run_roots, jax_version, facts), RECURSION_LIMIT)
         settle_escapes(self._run.events)
         if facts is not None:
@@ -61,7 +58,7 @@ class Analysis:
     def faults(self) -> Iterator[findings.Fault]:
         return findings.faults(self._project, self._run.events)
 
-    def result(self, dispatches: Dispatches) -> ModuleResult:
+    def result(self) -> ModuleResult:
         run, project, path = self._run, self._project, self._job.path
         claims: dict[tuple[object, ...], Claim] = {}
         first: dict[object, Event] = {}
@@ -73,14 +70,6 @@ class Analysis:
             identity = (fault.code, fault.span, fault.severity, premise, anchor)
             if identity not in claims:
                 claims[identity] = Claim(findings.finding_of(project, fault, anchor), premise)
-        perhaps_traced = set(map(key_of_row, run.traced.values()))
-        for outcome, way in dispatches.follow(self._ways(dispatches)):
-            perhaps_traced |= outcome.traced
-            for finding in outcome.findings:
-                anchor = finding.span if finding.span.path == path else way.anchor
-                finding = finding._replace(trace=way.notes + finding.trace, anchors=(anchor,))
-                identity = (finding.code, finding.span, finding.severity, "", anchor)
-                claims.setdefault(identity, Claim(finding, ""))
         called = {key_of_site(f.site) for f in run.entered.values() if f.scope.module.path != path}
         calls = [e for e in run.events if isinstance(e, Crossed) and not e.assumed]
         called |= {
@@ -98,7 +87,7 @@ class Analysis:
             sorted({key_of_wrap(event.wrap) for event in calls} - called),
             self._transformed(),
             sorted(key_of_row(run.traced[node]) for node in run.surely_traced),
-            sorted(perhaps_traced),
+            sorted(set(map(key_of_row, run.traced.values()))),
             list(dict.fromkeys(note for note, error in aborted if error is None)),
             sorted(unfollowed),
             [
@@ -108,6 +97,7 @@ class Analysis:
             ],
             self._roots.steps,
             self._roots_of(set(first.values())),
+            [*leads_of(run), *self._expected],
         )
 
     def close(self) -> None:
@@ -123,26 +113,10 @@ class Analysis:
         starts = self._roots.starts
         return starts[bisect_left(starts, (event + 1,)) - 1]
 
-    def _ways(self, dispatches: Dispatches) -> dict[Dispatch, Way]:
-        ways = {}
-        for dispatch, event in self._run.dispatches.items():
-            span = self._span(event.site)
-            anchor = findings.anchor_of(self._project, event, span, self._job.path)
-            ways[dispatch] = Way(dispatches.notes(event, dispatch), anchor)
-        for dispatch, site in self._expected.items():
-            said = f"`{dispatch.cls.name}` is a module, whose `__call__` is expected to be traced"
-            ways.setdefault(dispatch, Way((Note(self._span(site), said),), self._span(site)))
-        return ways
-
     def _run_roots(self, jax_version: Version | None, facts: Facts | None) -> None:
         job, tree = self._job, self._source.tree
-        models = Models(self._project.settings.jit_wrappers)
-        self._run = run = Run(self._index, job.path, models, jax_version, facts)
-        run.effects = job.effects
-        self._roots = roots = Roots(run, self._source)
-        restored = removals() if run.effects.patches else ()
-        roots.attempt(tree, "", "", lambda: apply_effects(run, restored))
-        roots.attempt(tree, "", "", lambda: find_removed(roots.frame, self._source))
+        self._roots = roots = _begin(self._index, job, jax_version, facts)
+        self._run = roots.run
         roots.top_level()
         roots.functions(set(job.roots), self._tests)
         for name, by_pattern in job.assumed:
@@ -157,7 +131,9 @@ class Analysis:
         for value in list(frame.scope.vars.values()):
             if isinstance(value, Class) and value.scope is frame.scope:
                 for dispatch in possible_calls.expected_of(frame, value):
-                    self._expected[dispatch] = frame.site(value.node)
+                    span, name = self._span(frame.site(value.node)), dispatch.cls.name
+                    said = f"`{name}` is a module, whose `__call__` is expected to be traced"
+                    self._expected.append(Lead((Note(span, said),), None, span, [dispatch]))
 
     def _assume_jit(self, dotted: str, by_pattern: bool) -> None:
         run, frame = self._run, self._roots.frame
@@ -203,6 +179,24 @@ class Analysis:
             )
             for wrap, reached in entries.values()
         ]
+
+
+def removed_names(index: Index, job: Job, jax_version: Version | None) -> list[RemovedName]:
+    """Those that a module's text shows, without running it."""
+    roots = on_a_fresh_stack(partial(_begin, index, job, jax_version, None), RECURSION_LIMIT)
+    return [event for event in roots.run.events if isinstance(event, RemovedName)]
+
+
+def _begin(index: Index, job: Job, jax_version: Version | None, facts: Facts | None) -> Roots:
+    """Apply what other modules do to this one, and read its text for removed names."""
+    project = index.graph.project
+    run = Run(index, job.path, Models(project.settings.jit_wrappers), jax_version, facts)
+    run.effects, source = job.effects, project.source(job.path)
+    roots = Roots(run, source)
+    restored = removals() if run.effects.patches else ()
+    roots.attempt(source.tree, "", "", lambda: apply_effects(run, restored))
+    roots.attempt(source.tree, "", "", lambda: find_removed(roots.frame, source))
+    return roots
 
 
 def _qualified_name(project: Project, wrap: Wrap) -> str:

@@ -1,100 +1,141 @@
-"""Analyses the methods that a call may reach, each once however many modules may call it.
-
-A method is run on a synthetic instance, with tracers where the call has them. Nothing shows that
-the call does reach it, so what is found is a warning.
-"""
+"""Follows the modules' leads to methods, each of which is analysed once for the whole project."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Version
-from jaxlint.diagnostics import Finding, Note, Span
-from jaxlint.driver import findings, provenance
-from jaxlint.driver.roots import Roots, key_of_row
-from jaxlint.engine.core import widening
-from jaxlint.engine.core.state import Dispatch, Run
-from jaxlint.events import MayReach
-from jaxlint.models.dispatch import Models
-from jaxlint.models.tracing.possible_calls import call_possibly
+from jaxlint.diagnostics import Note
+from jaxlint.driver.report import Claim, Lead, Method, ModuleResult
+from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.index import Index
-from jaxlint.values import Tracer
+from jaxlint.project.project import Probe, paths_and_names
+from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
+
+if TYPE_CHECKING:
+    from jaxlint.driver.methods import Methods
 
 
-class Way(NamedTuple):
-    """How a trace comes to a call that may reach a method."""
+class Followed(NamedTuple):
+    """The methods that have been analysed, and what they rest on, as in a module's `Outcome`."""
 
-    notes: tuple[Note, ...]
-    # The analysed module's last place on the way.
-    anchor: Span
+    methods: dict[Dispatch, Method]
+    reads: Sequence[str] = ()
+    probes: Sequence[Probe] = ()
+    names: Sequence[str] = ()
 
 
-class Outcome(NamedTuple):
-    # Their traces begin within the method.
-    findings: list[Finding]
-    # The methods that it may call in its turn, each with the steps to that call.
-    further: dict[Dispatch, tuple[Note, ...]]
-    traced: set[str]
+class _Way(NamedTuple):
+    """How a module's call comes to a method, through the methods before it."""
+
+    dispatch: Dispatch
+    lead: Lead
+    before: _Way | None
 
 
 class Dispatches:
-    def __init__(self, index: Index, jax_version: Version | None) -> None:
+    """It stands for one state of the project."""
+
+    def __init__(self, index: Index, jax_version: Version | None, known: Followed) -> None:
         self._index, self._project, self._version = index, index.graph.project, jax_version
-        self._outcomes: dict[Dispatch, Outcome] = {}
-        self._run: Run | None = None
-        self._reads: set[str] = set()
+        self._known = known
+        self._methods = dict(known.methods)
+        self._reads, self._probes = set[str](), set[Probe]()
 
-    def follow(self, starts: Mapping[Dispatch, Way]) -> Iterator[tuple[Outcome, Way]]:
-        """What these methods show, and all those that they may call."""
-        pending, seen, known = list(starts.items()), set(starts), len(self._outcomes)
-        for dispatch, way in pending:
-            if dispatch not in self._outcomes:
-                self._outcomes[dispatch] = self._analyse(dispatch)
-            outcome = self._outcomes[dispatch]
-            yield outcome, way
-            for further, notes in outcome.further.items():
-                if further not in seen:
-                    seen.add(further)
-                    pending.append((further, way._replace(notes=way.notes[:4] + notes[-4:])))
-        if len(self._outcomes) > known and self._run is not None:
-            outer, self._project.reads = self._project.reads, self._reads
-            self._run.log_names()
-            self._project.reads = outer
+    def followed(self) -> Followed:
+        known = self._known
+        if len(self._methods) > len(known.methods):
+            with self._project.logging(self._reads, self._probes):
+                self._analyser.run.log_names()
+            paths, names = paths_and_names(self._reads)
+            self._known = Followed(
+                dict(self._methods),
+                sorted({*known.reads, *paths}),
+                sorted({*known.probes, *self._probes}),
+                sorted({*known.names, *names}),
+            )
+        return self._known
+
+    def prepare(self, leads: Iterable[Lead]) -> None:
+        """Analyse the methods that these calls may reach, and all that those may call."""
+        pending = [one for lead in leads for one in lead.targets if one not in self._methods]
         if pending:
-            self._project.reads |= self._reads
+            with self._project.logging(self._reads, self._probes):
+                on_a_fresh_stack(lambda: self._analyse(pending), RECURSION_LIMIT)
 
-    def _analyse(self, dispatch: Dispatch) -> Outcome:
-        project = self._project
-        if self._run is None:
-            models = Models(project.settings.jit_wrappers)
-            self._run = Run(self._index, "", models, self._version, None)
-        run, outer, project.reads = self._run, project.reads, self._reads
-        # A summary would hide from this method what an earlier one had met.
-        run.forget()
-        run.events, run.dispatches, run.traced = [], {}, {}
-        run.wraps, run.entered = [], {}
-        widening.start_afresh(run)
-        try:
-            source = project.source(dispatch.cls.path)
-            roots = Roots(run, source)
-            roots.attempt(source.tree, "", "", lambda: call_possibly(roots.frame, dispatch))
-            # Without a real call, only what happens to the tracers themselves is worth telling.
-            events = [e for e in run.events if e.raises and _is_of_an_argument(e)]
-            found = [
-                findings.finding_of(project, f, f.span) for f in findings.faults(project, events)
-            ]
-            further = {one: self.notes(event, one) for one, event in run.dispatches.items()}
-            traced = {key_of_row(function) for function in run.traced.values()}
-        finally:
-            project.reads = outer
-        return Outcome(found, further, traced)
+    def completed(self, result: ModuleResult) -> ModuleResult:
+        """A module's result, with what the methods show that it may reach."""
+        if not result.leads:
+            return result
+        self.prepare(result.leads)
+        claims, traced = list(result.claims), set(result.perhaps_traced)
+        failures = list(result.failures)
+        seen = {(f.code, f.span, f.severity, *f.anchors) for f, premise in claims if not premise}
+        for way in self._ways(result.leads):
+            method = self._methods[way.dispatch]
+            traced.update(method.traced)
+            if method.failure:
+                failures.append(
+                    Note(way.lead.anchor, f"in `{way.dispatch.method}`: {method.failure}")
+                )
+            for finding in method.findings:
+                first, *rest = _in_order(way)
+                start = first.lead.anchor
+                anchor = finding.span if finding.span.path == start.path else start
+                notes = _notes(first)
+                for step in rest:
+                    notes = notes[:4] + _notes(step)[-4:]
+                if (identity := (finding.code, finding.span, finding.severity, anchor)) not in seen:
+                    seen.add(identity)
+                    found = finding._replace(trace=notes + finding.trace, anchors=(anchor,))
+                    claims.append(Claim(found, ""))
+        return result._replace(claims=claims, perhaps_traced=sorted(traced), failures=failures)
 
-    def notes(self, event: MayReach, dispatch: Dispatch) -> tuple[Note, ...]:
-        reach = f"this call may reach `{dispatch.cls.name}.{dispatch.method}`"
-        return findings.notes_of(self._project, [*provenance.explain(event), (event.site, reach)])
+    @cached_property
+    def _analyser(self) -> Methods:
+        from jaxlint.driver.methods import Methods
+
+        return Methods(self._index, self._version)
+
+    def _analyse(self, pending: list[Dispatch]) -> None:
+        for dispatch in pending:
+            if dispatch not in self._methods:
+                try:
+                    method = self._analyser.analyse(dispatch)
+                except Exception as error:
+                    method = Method([], [], [], f"{type(error).__name__}: {error}")
+                self._methods[dispatch] = method
+                pending += (one for lead in method.leads for one in lead.targets)
+
+    def _ways(self, leads: Sequence[Lead]) -> list[_Way]:
+        """The shortest to each method."""
+        ways: list[_Way] = []
+        seen: set[Dispatch] = set()
+
+        def extend(leads: Sequence[Lead], before: _Way | None) -> None:
+            for lead in leads:
+                for dispatch in lead.targets:
+                    if dispatch not in seen:
+                        seen.add(dispatch)
+                        ways.append(_Way(dispatch, lead, before))
+
+        extend(leads, None)
+        for way in ways:
+            extend(self._methods[way.dispatch].leads, way)
+        return ways
 
 
-def _is_of_an_argument(event: object) -> bool:
-    value = getattr(event, "value", None)
-    return isinstance(value, Tracer) and bool(value.sources)
+def _in_order(way: _Way) -> Iterator[_Way]:
+    steps = [way]
+    while (before := steps[-1].before) is not None:
+        steps.append(before)
+    return reversed(steps)
+
+
+def _notes(way: _Way) -> tuple[Note, ...]:
+    (cls, method, *_), lead = way.dispatch, way.lead
+    if lead.call is None:
+        return lead.steps
+    return *lead.steps, Note(lead.call, f"this call may reach `{cls.name}.{method}`")

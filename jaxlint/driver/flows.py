@@ -7,11 +7,10 @@ from jaxlint.dataflow.discards import find_discards
 from jaxlint.dataflow.keys.search import KeySearch
 from jaxlint.dataflow.timings import find_timings
 from jaxlint.driver import findings
-from jaxlint.driver.analysis import RECURSION_LIMIT
 from jaxlint.driver.report import Claim
 from jaxlint.events import Event
 from jaxlint.project.index.index import Index
-from jaxlint.stack import on_a_fresh_stack
+from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
 
 # The rules that they serve.
 CODES = frozenset({"JAX505", "JAX506", "JAX605"})

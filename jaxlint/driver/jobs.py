@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
-from jaxlint.driver.report import Claim, Job, ModuleResult, Progress, unwatched
+from jaxlint.driver.report import Claim, Job, ModuleResult, Progress
 from jaxlint.project.files.reading import SourceError
 from jaxlint.project.index.index import Index
 from jaxlint.project.project import Probe, paths_and_names
-from jaxlint.stack import on_a_fresh_stack
+from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
 
 if TYPE_CHECKING:
-    from jaxlint.driver.dispatches import Dispatches
     from jaxlint.driver.flows import Flows
 
 # Below this much code for each, more processes cost more than they save.
@@ -49,22 +48,16 @@ class Analyser:
         return {"index": self.index, "version": self.version}
 
     @cached_property
-    def _dispatches(self) -> Dispatches:
-        from jaxlint.driver.dispatches import Dispatches
-
-        return Dispatches(self.index, self.version)
-
-    @cached_property
     def _flows(self) -> Flows:
         from jaxlint.driver.flows import Flows
 
         return Flows(self.index)
 
     def result(self, job: Job) -> ModuleResult:
-        from jaxlint.driver.analysis import RECURSION_LIMIT, Analysis
+        from jaxlint.driver.analysis import Analysis
 
         analysis = Analysis(self.index, job, self.version)
-        result = on_a_fresh_stack(lambda: analysis.result(self._dispatches), RECURSION_LIMIT)
+        result = on_a_fresh_stack(analysis.result, RECURSION_LIMIT)
         analysis.close()
         result.claims.extend(self._flows.claims(job.path))
         return result
@@ -72,20 +65,18 @@ class Analyser:
 
 def run_job(analyser: Analyser, job: Job) -> Outcome:
     project = analyser.index.graph.project
-    outer = project.reads, project.probes
-    reads, probes = project.reads, project.probes = set[str](), set[Probe]()
+    reads, probes = set[str](), set[Probe]()
     result = ModuleResult([], [], [], [], [], [], [], [], [])
     errors: list[SourceError] = []
     try:
-        errors = project.source(job.path).errors
-        if job.reaches_jax:
-            result = analyser.result(job)
+        with project.logging(reads, probes):
+            errors = project.source(job.path).errors
+            if job.reaches_jax:
+                result = analyser.result(job)
     except SourceError as error:
         errors = [error]
     except Exception as error:
         result.failures.append(Note(Span(job.path, 1, 1, 1, 1), f"{type(error).__name__}: {error}"))
-    finally:
-        project.reads, project.probes = outer
     for unread in errors:
         finding = Finding("JAX001", "error", unread.message, unread.span, anchors=(unread.span,))
         result.claims.append(Claim(finding, ""))
@@ -96,8 +87,13 @@ def run_job(analyser: Analyser, job: Job) -> Outcome:
 
 
 def run_jobs(
-    analyser: Analyser, jobs: Sequence[Job], parallel: bool, progress: Progress = unwatched
+    analyser: Analyser,
+    jobs: Sequence[Job],
+    parallel: bool,
+    progress: Progress,
+    follow_up: Callable[[ModuleResult], None],
 ) -> list[Outcome]:
+    """`follow_up` gets each result in this process, while any others go on with the next."""
     project, worth = analyser.index.graph.project, [job for job in jobs if job.reaches_jax]
     # A root's work lies mostly in other files.
     sizes = (len(project.content(job.path)) + _BYTES_PER_ROOT * len(job.roots) for job in worth)
@@ -108,6 +104,8 @@ def run_jobs(
     def deliver(outcomes: dict[Job, Outcome]) -> None:
         done.update(outcomes)
         progress("Analysing modules", len(done), len(jobs))
+        for outcome in outcomes.values():
+            follow_up(outcome.result)
 
     if jobs:
         deliver({})
@@ -131,7 +129,9 @@ def _shared_out(
     deliver: Callable[[dict[Job, Outcome]], None],
 ) -> None:
     """Those that may take longest go first, so that the workers end together."""
-    import jaxlint.driver.flows  # noqa: F401  Forked workers then need not load it each.
+    # Forked workers then need not load these each.
+    import jaxlint.driver.analysis
+    import jaxlint.driver.flows  # noqa: F401
     from jaxlint.driver.processes import map_in_pool
 
     content = analyser.index.graph.project.content

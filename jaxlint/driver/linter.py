@@ -15,7 +15,7 @@ from jaxlint.driver.merging import merge
 from jaxlint.driver.report import Assumed, Goal, Job, ModuleResult, Progress, Report, unwatched
 from jaxlint.project.environment import detection
 from jaxlint.project.files import noqa
-from jaxlint.project.project import Project
+from jaxlint.project.project import Probe, Project
 
 if TYPE_CHECKING:
     from jaxlint.driver.cache.folder import Folder
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from jaxlint.driver.cache.reports import Reports
     from jaxlint.driver.cache.stamps import Stamps
     from jaxlint.driver.coverage import Covered
+    from jaxlint.driver.dispatches import Dispatches, Followed
     from jaxlint.driver.hints import Hint
     from jaxlint.driver.jobs import Outcome
     from jaxlint.driver.schedule import Schedule
@@ -49,6 +50,8 @@ class Linter:
         self._use_cache = cache and not overlays
         self._parallel = parallel
         self._outcomes: dict[Job, Outcome] = {}
+        # What is known of methods from before the last change, and for which project structure.
+        self._carried: tuple[Followed, str] | None = None
 
     @cached_property
     def jax_version(self) -> Version | None:
@@ -61,10 +64,23 @@ class Linter:
 
         return Schedule(self.project, self._summaries, self.jax_version)
 
+    @cached_property
+    def _dispatches(self) -> Dispatches:
+        from jaxlint.driver.dispatches import Dispatches, Followed
+
+        index, known = self._state.index, Followed({})
+        if self._uses_cache():
+            known = self._kept_modules.recall_methods(index)
+        elif self._carried and self._carried[1] == index.structure:
+            known = self._carried[0]
+        return Dispatches(index, self.jax_version, known)
+
     def update(self, path: str, content: bytes | str | None) -> None:
         """Set a whole file's overlay. None drops it, and has the disk read again."""
-        from jaxlint.driver.carrying import carried, confined_edit
+        from jaxlint.driver.carrying import carried, carried_methods, confined_edit
 
+        if "_dispatches" in vars(self):
+            self._carried = vars(self).pop("_dispatches").followed(), self._state.index.structure
         resolver = self.project.resolver
         self.project.update(path, content)
         moved = self.project.resolver is not resolver
@@ -74,11 +90,18 @@ class Linter:
         outcomes, self._outcomes = self._outcomes, {}
         edit = lru_cache(lambda: old and confined_edit(old, self._state.index.graph.summary(path)))
         find = self.project.resolver.find
+
+        def is_lost(probes: Sequence[Probe]) -> bool:
+            return moved and any(resolver.find(*probe) != find(*probe) for probe in probes)
+
         for job, outcome in outcomes.items():
-            is_lost = moved and any(resolver.find(*p) != find(*p) for p in outcome.probes)
-            if job.path != path and not is_lost:
+            if job.path != path and not is_lost(outcome.probes):
                 kept = carried(outcome, path, edit()) if path in outcome.reads else outcome
                 self._outcomes |= {job: kept} if kept else {}
+        if self._carried:
+            known, structure = self._carried
+            methods = carried_methods(known, path, edit()) if path in known.reads else known
+            self._carried = (methods, structure) if methods and not is_lost(known.probes) else None
         # It may be told of further changes before it is next used.
         vars(self).pop("_state", None)
 
@@ -100,8 +123,7 @@ class Linter:
                 report = merge(results, set(named), self.reports)._replace(files=len(files))
                 report = self._with_fixes(report, results)
                 if cache and reports:
-                    cache.keep(self._outcomes, self._summaries)
-                    reports.keep(files, report, self._outcomes.values())
+                    reports.keep(files, report, self._outcomes.values(), self._keep(cache))
             return report
 
     def lint_module(self, path: str, *, fixes: bool = False) -> Report:
@@ -110,7 +132,7 @@ class Linter:
             cache = self._kept_modules if self._uses_cache() else None
             results = self._analyse([path], self._assumed(), cache)
             if cache:
-                cache.keep(self._outcomes, self._summaries)
+                self._keep(cache)
             report = merge(results, {path}, self.reports)
             return self._with_fixes(report, results) if fixes else report
 
@@ -194,6 +216,12 @@ class Linter:
         self._summaries |= modules.summaries
         return modules
 
+    def _keep(self, cache: Modules) -> Followed:
+        followed = self._dispatches.followed()
+        cache.keep_methods(followed, self._state.index)
+        cache.keep(self._outcomes, self._summaries)
+        return followed
+
     def _assumed(self) -> dict[str, Assumed]:
         if not self.settings.assume_jit:
             return {}
@@ -208,7 +236,7 @@ class Linter:
         self._run(jobs, cache)
         jobs = [self._with_effects(job) for job in jobs]
         self._run(jobs, cache)
-        return {job: self._outcomes[job].result for job in jobs}
+        return {job: self._dispatches.completed(self._outcomes[job].result) for job in jobs}
 
     def _with_effects(self, job: Job) -> Job:
         """The job again, with what other modules do that may clear its findings."""
@@ -225,7 +253,13 @@ class Linter:
                 [job for job in jobs if job not in self._outcomes], self._state.index.graph
             )
         missing = [job for job in jobs if job not in self._outcomes]
-        outcomes = run_jobs(self._state.analyser, missing, self._parallel, self._progress)
+        outcomes = run_jobs(
+            self._state.analyser,
+            missing,
+            self._parallel,
+            self._progress,
+            lambda result: self._dispatches.prepare(result.leads),
+        )
         self._outcomes.update(zip(missing, outcomes, strict=True))
 
     def _with_fixes(self, report: Report, results: Mapping[Job, ModuleResult]) -> Report:

@@ -9,8 +9,8 @@ from jaxlint import fixes
 from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Fix, Note, Span
 from jaxlint.driver import flows
-from jaxlint.driver.analysis import Analysis
-from jaxlint.driver.findings import Fault, finding_of, span_of
+from jaxlint.driver.analysis import Analysis, removed_names
+from jaxlint.driver.findings import Fault, faults, finding_of, span_of
 from jaxlint.driver.merging import called_in
 from jaxlint.driver.recorded import Refiner
 from jaxlint.driver.report import Goal, Job, ModuleResult, Report
@@ -27,6 +27,7 @@ MAX_FIXES = 100
 _SAMPLE = 4
 # Of a module that took more statements than this, the sample has only the tests that show a fault.
 _LONG_RUN = 10_000
+_REMOVED = "JAX701"
 
 
 # `callers(path)` gives the results of a module and of all that import it.
@@ -58,7 +59,11 @@ def with_fixes(
         report = planner.with_recorded(report, reports)
     if goal.adding:
         return planner.with_chores(report)
-    safe = [f for f in report.findings if f.fix is not None and f.fix.applicability == "safe"]
+    safe = [
+        f
+        for f in report.findings
+        if f.fix and f.fix.applicability == "safe" and (f.code, f.span) not in planner.by_text
+    ]
     if (safe or planner.unsettled) and sample.has_gaps:
         again = Planner(index, version, results, callers, Facts(True), goal)
         report = again.plan(report, safe + planner.unsettled)
@@ -89,6 +94,8 @@ class Planner:
         # The modules that the sample left out, and the findings whose fix is unsafe for that.
         self._skipped: set[Job] = set()
         self.unsettled: list[Finding] = []
+        # The findings whose fix needs no values.
+        self.by_text: set[tuple[str, Span]] = set()
         self._analyses: dict[Job, Analysis] = {}
         self._importers: dict[str, Mapping[Job, ModuleResult]] = {}
 
@@ -127,14 +134,14 @@ class Planner:
     def with_recorded(self, report: Report, reports: Callable[[Finding], bool]) -> Report:
         """Add the errors that show once the recorded values are known. No fix of theirs is safe."""
         paths = {one.path for one in self._goal.recorded}
-        faults: dict[tuple[str, Span], list[Fault]] = {}
+        errors: dict[tuple[str, Span], list[Fault]] = {}
         for job, result in sorted(self._results.items()):
             if job.path in paths or any(t.definition.path in paths for t in result.transformed):
                 for fault in self._analyse(job).faults() if job.reaches_jax else ():
                     if fault.severity == "error":
-                        faults.setdefault((fault.code, fault.span), []).append(fault)
+                        errors.setdefault((fault.code, fault.span), []).append(fault)
         known, failures = {(f.code, f.span): f for f in report.findings}, list(report.failures)
-        for (code, span), own in faults.items():
+        for (code, span), own in errors.items():
             finding = finding_of(self._project, own[0], span)
             if getattr(known.get((code, span)), "fix", None) or not reports(finding):
                 continue
@@ -181,14 +188,15 @@ class Planner:
                     witnesses.setdefault((finding.code, finding.span), []).append(witness)
         jobs: set[Job] = set()
         paths: set[str] = set()
-        for (code, _), ranked in witnesses.items():
+        events = self._renamed({span.path for code, span in witnesses if code == _REMOVED})
+        self.by_text.update(events)
+        for (code, span), ranked in witnesses.items():
             # Errors come first, and warnings next.
             ranked.sort(key=lambda witness: (witness[0] == "void", *witness))
             if code in flows.CODES:
                 paths.add(ranked[0][-1].path)
-            else:
+            elif (code, span) not in self.by_text:
                 jobs.update(self._sampled(list(dict.fromkeys(job for *_, job in ranked))))
-        events: dict[tuple[str, Span], list[Event]] = {}
         search = flows.Flows(self._index)
         for code, span, _, _, event in (f for path in sorted(paths) for f in search.faults(path)):
             events.setdefault((code, span), []).append(event)
@@ -196,6 +204,18 @@ class Planner:
             for code, span, _, _, event in self._analyse(job).faults():
                 if event.confidence is Confidence.OBSERVED or event.premise not in called:
                     events.setdefault((code, span), []).append(event)
+        return events
+
+    def _renamed(self, paths: set[str]) -> dict[tuple[str, Span], list[Event]]:
+        """The removed names that these files' imports tell, and whose fixes the text decides."""
+        events: dict[tuple[str, Span], list[Event]] = {}
+        for job in self._results:
+            if job.path in paths:
+                found = removed_names(self._index, job, self._version)
+                # The fix for an update depends on the kind of array.
+                if not any(event.removal.name.startswith("jax.ops") for event in found):
+                    for code, span, _, _, event in faults(self._project, found):
+                        events.setdefault((code, span), []).append(event)
         return events
 
     def _sampled(self, jobs: list[Job]) -> list[Job]:

@@ -1,10 +1,15 @@
 """The outcome of linting some files."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.project.index.foreign import Effects
+
+if TYPE_CHECKING:
+    from jaxlint.project.index.hierarchy import Dispatch
 
 # Is told what is being done, and how many of how many steps of it are behind.
 Progress = Callable[[str, int, int], None]
@@ -95,6 +100,29 @@ class Claim(NamedTuple):
     premise: str
 
 
+class Lead(NamedTuple):
+    """A traced call that may reach some methods, though nothing shows that it does."""
+
+    # How the trace comes to it.
+    steps: tuple[Note, ...]
+    # None for the call that a library expects of a class.
+    call: Span | None
+    # The analysed module's last place on the way.
+    anchor: Span
+    targets: list[Dispatch]
+
+
+class Method(NamedTuple):
+    """What a method shows if such a call reaches it."""
+
+    # Their traces begin within the method.
+    findings: list[Finding]
+    leads: list[Lead]
+    traced: list[str]
+    # A bug of jaxlint's own that ended its analysis.
+    failure: str = ""
+
+
 class ModuleResult(NamedTuple):
     claims: list[Claim]
     # The functions and the transformed functions that the module calls.
@@ -111,3 +139,4 @@ class ModuleResult(NamedTuple):
     # The statements that were executed, and the root that first met each claim's fault.
     steps: int = 0
     witnesses: Sequence[str] = ()
+    leads: Sequence[Lead] = ()

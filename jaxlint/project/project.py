@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 
 from jaxlint.config import Settings
@@ -73,6 +74,16 @@ class Project:
         """Free a file's tree."""
         self._sources.pop(path, None)
         self._outlines.pop(path, None)
+
+    @contextmanager
+    def logging(self, reads: set[str], probes: set[Probe]) -> Iterator[None]:
+        """Log in these, for a while, what is consulted."""
+        outer = self.reads, self.probes
+        self.reads, self.probes = reads, probes
+        try:
+            yield
+        finally:
+            self.reads, self.probes = outer
 
     def consult(self, names: Iterable[str]) -> None:
         """Log the use of top-level names. Other functions and classes may change unnoticed."""

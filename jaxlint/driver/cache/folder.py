@@ -20,7 +20,7 @@ from jaxlint.config import Settings
 from jaxlint.project.environment.detection import grounds
 
 MAX_BYTES, MAX_DAYS = 200_000_000, 30
-_KINDS = ("report", "index", "modules", "digests")
+_KINDS = ("report", "index", "modules", "methods", "digests")
 # The least that a file takes of the disk.
 _BLOCK = 4096
 # The folder may be one that the user has named, and hold other things.

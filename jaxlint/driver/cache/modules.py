@@ -1,7 +1,7 @@
-"""Each file's summary and each module's result.
+"""Each file's summary, each module's result, and the results of the methods that they may reach.
 
-Results are lines of a log, in which the last for a module counts. So a run reads only those that
-it needs, writes only what is new, and can share the log with others, as flake8's workers do.
+The modules' results are lines of a log, in which the last for a module counts. So a run reads only
+those that it needs, writes only what is new, and can share the log with others, as flake8's do.
 """
 
 from __future__ import annotations
@@ -12,11 +12,13 @@ from functools import cache, cached_property
 from jaxlint.driver.cache import rows
 from jaxlint.driver.cache.folder import Folder, digest
 from jaxlint.driver.cache.stamps import Stamps
-from jaxlint.driver.carrying import carried, confined_edit
+from jaxlint.driver.carrying import carried, carried_methods, confined_edit
+from jaxlint.driver.dispatches import Followed
 from jaxlint.driver.jobs import Outcome
 from jaxlint.driver.report import Job
 from jaxlint.project.index import summary
 from jaxlint.project.index.imports import ImportGraph
+from jaxlint.project.index.index import Index
 from jaxlint.project.index.summary import Summary
 
 # The length of a digest, with which a line begins.
@@ -38,6 +40,7 @@ class Modules:
                 self._earlier[path] = then, summary.from_json(row)
         self._logged: set[Job] = set()
         self._length = 0
+        self._followed = Followed({})
 
     def recall(self, jobs: Sequence[Job], graph: ImportGraph) -> dict[Job, Outcome]:
         """The results that still hold, of these jobs."""
@@ -49,8 +52,7 @@ class Modules:
             if entry is None or job.path in earlier:
                 continue
             stamp, (result, reads, probes, names) = entry
-            then = (earlier[path][0] if path in earlier else stamps.of_file(path) for path in reads)
-            if stamp != stamps.of(then, probes, job):
+            if stamp != stamps.of(map(self._digest_then, reads), probes, job):
                 continue
             outcome: Outcome | None
             outcome = Outcome(rows.module_result(result), reads, list(map(tuple, probes)), names)
@@ -62,6 +64,34 @@ class Modules:
                 if not edited:
                     self._logged.add(job)
         return found
+
+    def recall_methods(self, index: Index) -> Followed:
+        """They share what they have evaluated, so they hold together or not at all."""
+        entry = self._folder.load("methods")
+        if not entry or entry["stamp"] != self._stamps.of(
+            map(self._digest_then, entry["reads"]), entry["probes"], [index.structure]
+        ):
+            return Followed({})
+        probes = list(map(tuple, entry["probes"]))
+        self._followed = Followed(
+            rows.methods(entry["methods"]), entry["reads"], probes, entry["names"]
+        )
+        followed: Followed | None = self._followed
+        for path in self._earlier.keys() & entry["reads"]:
+            edit = confined_edit(self._earlier[path][1], index.graph.summary(path))
+            followed = followed and carried_methods(followed, path, edit)
+            self._followed = Followed({})
+        return followed or Followed({})
+
+    def keep_methods(self, followed: Followed, index: Index) -> None:
+        methods, reads, probes, names = followed
+        stamps = self._stamps
+        is_whole = not any(method.failure for method in methods.values())
+        if len(methods) > len(self._followed.methods) and is_whole and stamps.still_hold(reads):
+            self._followed = followed
+            stamp = stamps.of(map(stamps.of_file, reads), probes, [index.structure])
+            basis = {"stamp": stamp, "reads": reads, "probes": probes, "names": names}
+            self._folder.save("methods", {**basis, "methods": list(methods.items())})
 
     def keep(self, outcomes: Mapping[Job, Outcome], summaries: Mapping[str, Summary]) -> None:
         folder, stamps, news = self._folder, self._stamps, {}
@@ -97,6 +127,9 @@ class Modules:
         lines = self._folder.read("modules").split(b"\n")
         self._length += len(lines)
         return {line[:_SLOT]: line[_SLOT:] for line in lines}
+
+    def _digest_then(self, path: str) -> str:
+        return self._earlier[path][0] if path in self._earlier else self._stamps.of_file(path)
 
     def _slot(self, job: Job) -> bytes:
         """A module has a second result if it was analysed again for what may excuse its faults."""

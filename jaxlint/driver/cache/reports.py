@@ -12,6 +12,7 @@ from jaxlint.driver.report import Report
 from jaxlint.project.project import Project, paths_and_names
 
 if TYPE_CHECKING:
+    from jaxlint.driver.dispatches import Followed
     from jaxlint.driver.jobs import Outcome
 
 
@@ -32,10 +33,13 @@ class Reports:
         project.lines = {(path, row, cell): text for path, row, cell, text in entry["lines"]}
         return rows.report(entry["report"])
 
-    def keep(self, files: Sequence[str], report: Report, outcomes: Iterable[Outcome]) -> None:
+    def keep(
+        self, files: Sequence[str], report: Report, outcomes: Iterable[Outcome], followed: Followed
+    ) -> None:
         project, stamps = self._project, self._stamps
         # The index has consulted every file, even where its summary came from the cache.
-        reads, probes, codes = {*project.reads, *project.files()}, set(project.probes), set[str]()
+        reads = {*project.reads, *project.files(), *followed.reads}
+        probes, codes = {*project.probes, *followed.probes}, set[str]()
         for outcome in outcomes:
             reads.update(outcome.reads)
             probes.update(outcome.probes)

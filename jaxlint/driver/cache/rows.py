@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jaxlint.diagnostics import Finding, Fix, Note, Span, Step
-from jaxlint.driver.report import Claim, ModuleResult, Report, Transformed
+from jaxlint.driver.report import Claim, Lead, Method, ModuleResult, Report, Transformed
+
+if TYPE_CHECKING:
+    from jaxlint.project.index.hierarchy import Dispatch
 
 
 def report(row: list[Any]) -> Report:
@@ -27,7 +30,31 @@ def module_result(row: list[Any]) -> ModuleResult:
         exhausted=_notes(stored.exhausted),
         unfollowed=_notes(stored.unfollowed),
         failures=_notes(stored.failures),
+        leads=_leads(row[-1]),
     )
+
+
+def methods(rows: list[Any]) -> dict[Dispatch, Method]:
+    found = (Method([*map(_finding, row[0])], _leads(row[1]), row[2]) for _, row in rows)
+    return dict(zip(_dispatches([row[0] for row in rows]), found, strict=True))
+
+
+def _leads(rows: list[Any]) -> list[Lead]:
+    return [
+        Lead(tuple(_notes(steps)), call and Span(*call), Span(*anchor), _dispatches(targets))
+        for steps, call, anchor, targets in rows
+    ]
+
+
+def _dispatches(rows: list[Any]) -> list[Dispatch]:
+    # A report that is recalled whole needs no index.
+    from jaxlint.project.index.hierarchy import Dispatch
+    from jaxlint.project.index.imports import Symbol
+
+    return [
+        Dispatch(Symbol(*cls), method, kinds, tuple(map(tuple, arguments)), by_name)
+        for cls, method, kinds, arguments, by_name in rows
+    ]
 
 
 def _notes(rows: list[Any]) -> list[Note]:

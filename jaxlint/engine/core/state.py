@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from jaxlint.config import Version
 from jaxlint.events import Activation, Event, Facts, MayReach
 from jaxlint.project.index.foreign import Effects
-from jaxlint.project.index.imports import Symbol
+from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.index import Index
 from jaxlint.values import (
     Class,
@@ -45,20 +45,6 @@ Notes = TypeVar("Notes")
 
 class OutOfBudget(Exception):
     """The current root has used all its steps."""
-
-
-class Dispatch(NamedTuple):
-    """A method that a call under a trace may reach, though nothing shows that it does."""
-
-    cls: Symbol
-    method: str
-    # The kinds of tracer at work.
-    kinds: int
-    # By position or keyword: "array" or "tree" if it is traced, "guess" if it probably is, a flag,
-    # None, or "unknown".
-    arguments: tuple[tuple[int | str, str | bool | None], ...]
-    # Nothing is known of the receiver, so the method's name is all there is to go by.
-    by_name: bool = False
 
 
 class Context(NamedTuple):

@@ -10,10 +10,11 @@ import ast
 
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import as_traced, first_tracer, join, join_all, probable_result
-from jaxlint.engine.core.state import Dispatch, Run
+from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.modules import module_at, module_attribute
 from jaxlint.events import MayReach
+from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.values import (
     STAGED,
@@ -154,14 +155,13 @@ def _note(call: Call, classes: list[Symbol], name: str, by_name: bool = False) -
         return
     kinds = STAGED if context.staging else tracer.kinds
     arguments = tuple((key, _sort(value)) for key, value in given)
+    event = MayReach(tracer)
+    event.site, event.stack = call.frame.site(call.node), tuple(run.stack)
+    event.trace = context.trace
     for cls in classes:
-        if run.library.is_for_the_host(run, cls.path):
-            continue
         dispatch = Dispatch(cls, name, kinds, arguments, by_name)
-        if dispatch not in run.dispatches:
-            event = run.dispatches[dispatch] = MayReach(tracer)
-            event.site, event.stack = call.frame.site(call.node), tuple(run.stack)
-            event.trace = context.trace
+        if dispatch not in run.dispatches and not run.library.is_for_the_host(run, cls.path):
+            run.dispatches[dispatch] = event
 
 
 def _sort(value: Value) -> str | bool | None:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import host_type
-from jaxlint.engine.core.state import Dispatch, Run
+from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import objects, parameters, virtual
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import underlying
 from jaxlint.models.tracing.transform_call import cross, make_wrap
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, Role, Roles, Transform
+from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.values import (
     BATCHED,
     DIFFERENTIATED,

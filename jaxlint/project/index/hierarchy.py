@@ -3,8 +3,23 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from jaxlint.project.index.imports import ImportGraph, Symbol
+
+
+class Dispatch(NamedTuple):
+    """A method that a call under a trace may reach, though nothing shows that it does."""
+
+    cls: Symbol
+    method: str
+    # The kinds of tracer at work.
+    kinds: int
+    # By position or keyword: "array" or "tree" if it is traced, "guess" if it probably is, a flag,
+    # None, or "unknown".
+    arguments: tuple[tuple[int | str, str | bool | None], ...]
+    # Nothing is known of the receiver, so the method's name is all there is to go by.
+    by_name: bool = False
 
 
 class Hierarchy:
