@@ -92,6 +92,29 @@ def _attributes(function: ast.AST) -> dict[str, set[str]]:
     return found
 
 
+@per_node
+def methods_called(scope: ast.AST) -> dict[str, set[str]]:
+    """By receiver, as in `solver` or `self.solver`, the methods that some code calls on it.
+
+    A receiver whose type the code tests may be one of several things, and is left out.
+    """
+    found: dict[str, set[str]] = {}
+    tested: set[str] = set()
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            found.setdefault(plain_name(node.func.value), set()).add(node.func.attr)
+        elif isinstance(node, ast.Call) and last_name(node.func) in ("isinstance", "hasattr"):
+            tested.update(map(plain_name, node.args[:1]))
+    return {name: methods for name, methods in found.items() if name and name not in tested}
+
+
+def plain_name(node: ast.AST) -> str:
+    """The text of `a` or of `a.b`; "" for any other expression."""
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        return f"{node.value.id}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 @_once
 def is_operand(function: Function, name: str) -> bool:
     """Whether a function computes with a variable."""
@@ -154,17 +177,32 @@ def is_size(function: Function, name: str) -> bool:
     for node in ast.walk(function.node):
         places: list[ast.AST | None] = []
         if isinstance(node, ast.Call):
-            places += node.args if last_name(node.func) in _TAKE_SIZES else ()
+            places += _sizes_given(function, node)
             places += (keyword.value for keyword in node.keywords if keyword.arg in _SIZE_KEYWORDS)
         elif isinstance(node, ast.Slice):
             places += node.lower, node.upper, node.step
         elif isinstance(node, (ast.If, ast.IfExp)):
             places.append(getattr(node.test, "operand", node.test))
         for place in places:
-            parts = ast.walk(place) if isinstance(place, (ast.BinOp, ast.Tuple)) else [place]
+            parts = (
+                ast.walk(place) if isinstance(place, (ast.BinOp, ast.Tuple, ast.List)) else [place]
+            )
             if any(getattr(part, "id", "") == name for part in parts):
                 return True
     return False
+
+
+def _sizes_given(function: Function, call: ast.Call) -> list[ast.expr]:
+    word = last_name(call.func)
+    if word != "reshape":
+        return call.args if word in _TAKE_SIZES else []
+    # A module's `reshape` takes the array first.
+    owner = getattr(call.func, "value", None)
+    is_local = isinstance(owner, ast.Name) and (
+        owner.id in _names(function.node.args) or _is_rebound(function, owner.id)
+    )
+    is_function = owner is None or (isinstance(owner, ast.Name) and not is_local)
+    return call.args[is_function:]
 
 
 def _is_rebound(function: Function, name: str) -> bool:

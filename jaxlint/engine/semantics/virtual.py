@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import as_traced, first_tracer, join, join_all, probable_result
 from jaxlint.engine.core.state import Run
@@ -94,10 +95,30 @@ def call_unknown_method(call: Call, receiver: Value, name: str) -> Value:
     run = call.frame.run
     is_open = isinstance(receiver, Unknown) or (isinstance(receiver, Tracer) and receiver.opaque)
     if is_open and run.context.trace is not None and name not in _COMMON:
-        candidates = _visible(run, run.index.hierarchy.defining(name))
-        plausible = [cls for cls in candidates if run.library.is_jax_code(run, cls, name)]
-        _note(call, plausible, name, by_name=True)
+        known = run.cached(_Namesakes)
+        if call.node not in known:
+            known[call.node] = _namesakes(call, name)
+        _note(call, known[call.node], name, by_name=True)
     return calls.unfollowed(call, receiver)
+
+
+class _Namesakes(dict[ast.AST, list[Symbol]]):
+    pass
+
+
+def _namesakes(call: Call, name: str) -> list[Symbol]:
+    """The classes with a method of this name. Some may have the receiver's other methods too."""
+    run, function = call.frame.run, call.frame.function
+    hierarchy = run.index.hierarchy
+    candidates = _visible(run, hierarchy.defining(name))
+    receiver = usage.plain_name(getattr(getattr(call.node, "func", None), "value", call.node))
+    if function is not None and len(candidates) > 1:
+        scope = function.owner if function.owner and receiver.startswith("self.") else function
+        called = usage.methods_called(scope.node).get(receiver, ())
+        others = [other for other in called if other != name and hierarchy.defining(other)]
+        fitting = [cls for cls in candidates if all(hierarchy.may_have(cls, m) for m in others)]
+        candidates = fitting or candidates
+    return [cls for cls in candidates if run.library.is_jax_code(run, cls, name)]
 
 
 def subclasses(run: Run, cls: Class) -> Value:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import host_type
+from jaxlint.engine.core.lattice import element, host_type
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import objects, parameters, virtual
 from jaxlint.models.python import type_hints
@@ -24,6 +24,7 @@ from jaxlint.values import (
     Confidence,
     Const,
     Function,
+    Seq,
     Value,
     Wrap,
 )
@@ -61,6 +62,8 @@ def _is_a_setting(run: Run, method: Function, key: int | str) -> bool:
     for position, parameter in enumerate(parameters.named(method.node.args)[1:]):
         if key in (position, parameter.arg):
             stand_in = type_hints.annotated(run, method.scope, parameter.annotation)
+            if isinstance(stand_in, Seq):
+                stand_in = element(stand_in)
             return host_type(stand_in) in ("bool", "int", "str") or any(
                 serves(method, parameter.arg) for serves in (usage.is_setting, usage.is_size)
             )

@@ -41,6 +41,8 @@ class _History:
         self.compiled: dict[tuple[Wrap, Instance, object], dict[str, Value | None]] = {}
         # By place and root: the jitted functions that were built there.
         self.built: dict[tuple[ast.AST, str], list[Wrap]] = {}
+        # The functions that were given to `jit` again, which then finds their compiled code.
+        self.reused: set[Value] = set()
 
 
 def switch_off(frame: Frame, node: ast.AST) -> None:
@@ -154,10 +156,13 @@ class Watch:
         ):
             return
         built = run.notes(_History).built.setdefault((wrap.site.node, run.premise), [])
-        if wrap not in built and all(earlier.inner is not wrap.inner for earlier in built):
+        reused = run.notes(_History).reused
+        if all(earlier.inner is not wrap.inner for earlier in built):
             built.append(wrap)
+        elif wrap not in built:
+            reused.add(wrap.inner)
         # One that is called again has paid for its compilation.
-        once = [earlier for earlier in built if earlier.calls == 1]
+        once = [earlier for earlier in built if earlier.calls == 1 and earlier.inner not in reused]
         same_code = all(
             earlier.target and wrap.target and earlier.target.node is wrap.target.node
             for earlier in built

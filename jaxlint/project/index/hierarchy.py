@@ -59,6 +59,15 @@ class Hierarchy:
             self._overrides[cls, method] = [child for child in below if child in defining]
         return self._overrides[cls, method]
 
+    def may_have(self, cls: Symbol, member: str) -> bool:
+        """Whether a class, or one above or below it, defines a member."""
+        family = (cls, *self.ancestors(cls), *self.descendants(cls))
+        return any(
+            f"{one.name}.{name}" in self._graph.summary(one.path).definitions
+            for one in family
+            for name in (member, "__getattr__")
+        )
+
     def defining(self, method: str) -> list[Symbol]:
         return self._methods.get(method, [])
 
