@@ -212,7 +212,7 @@ class Linter:
     def _kept_modules(self) -> Modules:
         from jaxlint.driver.cache.modules import Modules
 
-        modules = Modules(*self._cache)
+        modules = Modules(*self._cache, self.jax_version)
         self._summaries |= modules.summaries
         return modules
 

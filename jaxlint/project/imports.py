@@ -29,7 +29,7 @@ class Resolver:
 
     def package_parent(self, folder: str) -> str:
         """The nearest folder, from this one up, that is not a package."""
-        while "__init__.py" in self._listing(folder) and os.path.dirname(folder) != folder:
+        while "__init__.py" in self.listing(folder) and os.path.dirname(folder) != folder:
             folder = os.path.dirname(folder)
         return folder
 
@@ -48,7 +48,7 @@ class Resolver:
 
     def project_root(self, folder: str) -> str | None:
         """The nearest folder, from this one up, that is marked as a project's."""
-        while self._listing(folder).isdisjoint(PROJECT_MARKERS):
+        while self.listing(folder).isdisjoint(PROJECT_MARKERS):
             if os.path.dirname(folder) == folder:
                 return None
             folder = os.path.dirname(folder)
@@ -70,19 +70,19 @@ class Resolver:
     def _below(self, folder: str, parts: list[str]) -> str | None:
         for index, part in enumerate(parts):
             inner = os.path.join(folder, part)
-            is_folder = part in self._listing(folder)
+            is_folder = part in self.listing(folder)
             if index == len(parts) - 1 and self._has(folder, part + ".py"):
                 return self._init(inner) or inner + ".py"
             if not is_folder:
                 return None
             folder = inner
-        return self._init(folder) or (folder if self._listing(folder) else None)
+        return self._init(folder) or (folder if self.listing(folder) else None)
 
     def _init(self, folder: str) -> str | None:
         return os.path.join(folder, "__init__.py") if self._has(folder, "__init__.py") else None
 
     def _has(self, folder: str, name: str) -> bool:
-        return name in self._listing(folder) or self._overlaid(os.path.join(folder, name))
+        return name in self.listing(folder) or self._overlaid(os.path.join(folder, name))
 
     def _search_path(self, folder: str) -> list[str]:
         """A script's own folder or a package's parent, then each folder up to the project's."""
@@ -93,11 +93,11 @@ class Resolver:
             while base.startswith(os.path.join(top, "")) and os.path.dirname(base) != base:
                 base = os.path.dirname(base)
                 bases.append(base)
-            bases += [os.path.join(b, "src") for b in bases if "src" in self._listing(b)]
+            bases += [os.path.join(b, "src") for b in bases if "src" in self.listing(b)]
             self._search_paths[folder] = bases
         return self._search_paths[folder]
 
-    def _listing(self, folder: str) -> frozenset[str]:
+    def listing(self, folder: str) -> frozenset[str]:
         if folder not in self.listings:
             self.listings[folder] = frozenset(listing(folder))
         return self.listings[folder]

@@ -272,3 +272,32 @@ def test_single_modules_share_the_cache_with_whole_runs(tmp_path, store, analyse
     lint(tmp_path, cache=True)
     module("c.py")
     assert analysed == ["b.py", "a.py", "c.py"]
+
+
+OVERRIDES = {
+    "base.py": "class Base:\n    def get(self, x):\n        raise NotImplementedError\n",
+    "one.py": "from base import Base\nclass One(Base):\n    def get(self, x):\n        return x\n",
+    "two.py": "from base import Base\nclass Two(Base):\n    def get(self, x):\n        return x\n",
+    "user.py": "import base\ndef f(b: base.Base):\n    jax.grad(lambda x: b.get(x))(1.0)\n",
+}
+
+
+def test_an_edit_to_a_method_that_may_be_reached_spares_its_callers(tmp_path, store, analysed):
+    write(tmp_path, {name: PRELUDE + text for name, text in OVERRIDES.items()})
+    assert not lint(tmp_path, cache=True).findings
+    write(tmp_path, {"two.py": PRELUDE + OVERRIDES["two.py"].replace("n x", "n np.sin(x)")})
+    analysed.clear()
+    report = lint(tmp_path, cache=True)
+    assert analysed == ["two.py"]
+    assert [(f.code, f.severity) for f in report.findings] == [("JAX101", "warning")]
+    assert report == lint(tmp_path)
+
+
+def test_another_required_jax_is_noticed(tmp_path, store):
+    write(tmp_path, {"a.py": "import jax\njax.tree_map(abs, [1])\n"})
+    severities = []
+    for release in ("0.4.30", "0.6.2", "0.4.30"):
+        write(tmp_path, {"pyproject.toml": f'[project]\ndependencies = ["jax=={release}"]\n'})
+        linter = Linter(Settings(str(tmp_path)), cache=True)
+        severities += [f.severity for f in linter.lint(linter.project.files()).findings]
+    assert severities == ["warning", "error", "warning"]

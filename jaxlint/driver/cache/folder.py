@@ -17,7 +17,6 @@ from typing import Any
 
 import jaxlint
 from jaxlint.config import Settings
-from jaxlint.project.environment.detection import grounds
 
 MAX_BYTES, MAX_DAYS = 200_000_000, 30
 _KINDS = ("report", "index", "modules", "methods", "digests")
@@ -36,8 +35,8 @@ class Folder:
     def __init__(self, settings: Settings) -> None:
         self._path = os.environ.get("JAXLINT_CACHE_DIR") or _usual_place()
         self._stem = os.path.join(self._path, digest(settings.root))
-        # All that a result depends on, besides the project's files.
-        self.context = digest(repr((_own_version(), sys.version, settings, grounds(settings))))
+        # All that a result depends on, besides the project's files and its JAX.
+        self.context = digest(repr((_own_version(), sys.version, settings)))
 
     def sealed(self, content: object) -> bytes:
         """One line."""

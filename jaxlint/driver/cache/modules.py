@@ -6,9 +6,10 @@ those that it needs, writes only what is new, and can share the log with others,
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
+from jaxlint.config import Version
 from jaxlint.driver.cache import rows
 from jaxlint.driver.cache.folder import Folder, digest
 from jaxlint.driver.cache.stamps import Stamps
@@ -20,6 +21,7 @@ from jaxlint.project.index import summary
 from jaxlint.project.index.imports import ImportGraph
 from jaxlint.project.index.index import Index
 from jaxlint.project.index.summary import Summary
+from jaxlint.project.project import Probe
 
 # The length of a digest, with which a line begins.
 _SLOT = 32
@@ -28,8 +30,8 @@ _LINES_PER_FILE = 3
 
 
 class Modules:
-    def __init__(self, folder: Folder, stamps: Stamps) -> None:
-        self._folder, self._stamps = folder, stamps
+    def __init__(self, folder: Folder, stamps: Stamps, version: Version | None) -> None:
+        self._folder, self._stamps, self._version = folder, stamps, version
         self.summaries: dict[str, Summary] = {}
         # The files that have changed since the last run, each with its digest and summary then.
         self._earlier: dict[str, tuple[str, Summary]] = {}
@@ -44,7 +46,7 @@ class Modules:
 
     def recall(self, jobs: Sequence[Job], graph: ImportGraph) -> dict[Job, Outcome]:
         """The results that still hold, of these jobs."""
-        stamps, earlier = self._stamps, self._earlier
+        earlier = self._earlier
         edit_of = cache(lambda path: confined_edit(earlier[path][1], graph.summary(path)))
         found = {}
         for job in jobs:
@@ -52,7 +54,7 @@ class Modules:
             if entry is None or job.path in earlier:
                 continue
             stamp, (result, reads, probes, names) = entry
-            if stamp != stamps.of(map(self._digest_then, reads), probes, job):
+            if stamp != self._stamp(map(self._digest_then, reads), probes, job):
                 continue
             outcome: Outcome | None
             outcome = Outcome(rows.module_result(result), reads, list(map(tuple, probes)), names)
@@ -68,9 +70,8 @@ class Modules:
     def recall_methods(self, index: Index) -> Followed:
         """They share what they have evaluated, so they hold together or not at all."""
         entry = self._folder.load("methods")
-        if not entry or entry["stamp"] != self._stamps.of(
-            map(self._digest_then, entry["reads"]), entry["probes"], [index.structure]
-        ):
+        then = map(self._digest_then, entry.get("reads", ()))
+        if not entry or entry["stamp"] != self._stamp(then, entry["probes"], index.structure):
             return Followed({})
         probes = list(map(tuple, entry["probes"]))
         self._followed = Followed(
@@ -89,7 +90,7 @@ class Modules:
         is_whole = not any(method.failure for method in methods.values())
         if len(methods) > len(self._followed.methods) and is_whole and stamps.still_hold(reads):
             self._followed = followed
-            stamp = stamps.of(map(stamps.of_file, reads), probes, [index.structure])
+            stamp = self._stamp(map(stamps.of_file, reads), probes, index.structure)
             basis = {"stamp": stamp, "reads": reads, "probes": probes, "names": names}
             self._folder.save("methods", {**basis, "methods": list(methods.items())})
 
@@ -104,7 +105,7 @@ class Modules:
         if not stamps.still_hold(unsummarised.union(*(one.reads for one in fresh.values()))):
             return
         for job, outcome in fresh.items():
-            stamp = stamps.of(map(stamps.of_file, outcome.reads), outcome.probes, job)
+            stamp = self._stamp(map(stamps.of_file, outcome.reads), outcome.probes, job)
             news[self._slot(job)] = folder.sealed((stamp, outcome))
         self._logged.update(fresh)
         self._lines.update(news)
@@ -127,6 +128,9 @@ class Modules:
         lines = self._folder.read("modules").split(b"\n")
         self._length += len(lines)
         return {line[:_SLOT]: line[_SLOT:] for line in lines}
+
+    def _stamp(self, digests: Iterable[str], probes: Iterable[Probe], task: object) -> str:
+        return self._stamps.of(digests, probes, [task, self._version])
 
     def _digest_then(self, path: str) -> str:
         return self._earlier[path][0] if path in self._earlier else self._stamps.of_file(path)

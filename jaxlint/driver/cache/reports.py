@@ -9,6 +9,7 @@ from jaxlint.driver.cache import rows
 from jaxlint.driver.cache.folder import Folder
 from jaxlint.driver.cache.stamps import Stamps
 from jaxlint.driver.report import Report
+from jaxlint.project.environment.detection import grounds
 from jaxlint.project.project import Project, paths_and_names
 
 if TYPE_CHECKING:
@@ -19,12 +20,17 @@ if TYPE_CHECKING:
 class Reports:
     def __init__(self, project: Project, folder: Folder, stamps: Stamps) -> None:
         self._project, self._folder, self._stamps = project, folder, stamps
+        self._grounds = grounds(project.settings)
 
     def recall(self, files: Sequence[str]) -> Report | None:
         entry, stamps, project = self._folder.load("report"), self._stamps, self._project
-        if not entry or entry["files"] != stamps.of(files, (), project.files()):
+        if not entry or entry["files"] != self._scope(files):
             return None
-        if entry["stamp"] != stamps.of(map(stamps.of_file, entry["reads"]), entry["probes"]):
+        if entry["stamp"] != stamps.of(map(stamps.of_file, entry["reads"]), ()):
+            return None
+        # Imports lead where they did if the folders are as they were, which is sooner told.
+        is_listed_alike = entry["listings"] == self._listings(entry["folders"])
+        if not is_listed_alike and entry["imports"] != stamps.of((), entry["probes"]):
             return None
         if entry["x64"] is not None and entry["x64"] != self._notes_enable_x64():
             return None
@@ -46,9 +52,14 @@ class Reports:
             codes.update(claim.finding.code for claim in outcome.result.claims)
         listed, sought = paths_and_names(reads)[0], sorted(probes)
         spans = {s for f in report.findings for s in (f.span, *(n.span for n in f.trace))}
+        imports = stamps.of((), sought)
+        folders = sorted(project.resolver.listings)
         entry = {
-            "files": stamps.of(files, (), project.files()),
-            "stamp": stamps.of(map(stamps.of_file, listed), sought),
+            "files": self._scope(files),
+            "stamp": stamps.of(map(stamps.of_file, listed), ()),
+            "imports": imports,
+            "folders": folders,
+            "listings": self._listings(folders),
             "reads": listed,
             "probes": sought,
             "x64": self._notes_enable_x64() if "JAX509" in codes else None,
@@ -58,6 +69,13 @@ class Reports:
         if not report.failures and stamps.still_hold(listed):
             self._folder.save("report", entry)
         stamps.save()
+
+    def _scope(self, files: Sequence[str]) -> str:
+        return self._stamps.of(files, (), self._project.files(), [self._grounds])
+
+    def _listings(self, folders: Sequence[str]) -> str:
+        listing = self._project.resolver.listing
+        return self._stamps.of(("/".join(sorted(listing(folder))) for folder in folders), ())
 
     def _notes_enable_x64(self) -> bool:
         from jaxlint.project.environment.precision import enables_x64

@@ -11,7 +11,6 @@ from itertools import chain
 from jaxlint.config import Settings, Version
 from jaxlint.diagnostics import JaxlintError
 from jaxlint.project.environment import manifests
-from jaxlint.project.environment.requirements import Requirements
 from jaxlint.project.files.reading import listing
 
 _ENVIRONMENTS = (".venv", "venv", "env", ".env", os.path.join(".pixi", "envs", "default"))
@@ -23,6 +22,8 @@ def jax_version(settings: Settings) -> Version | None:
     """The setting; else the JAX that the project has, or one that its requirements admit."""
     if own := settings.jax_version or _chosen(settings.root):
         return own
+    from jaxlint.project.environment.requirements import Requirements
+
     requirements = Requirements(settings.root)
     fitting = (v for v in _nearby(settings.root) if v and requirements.admit(v))
     return _first(fitting) or requirements.newest()
@@ -31,7 +32,7 @@ def jax_version(settings: Settings) -> Version | None:
 def grounds(settings: Settings) -> object:
     """All that `jax_version` follows from, which is sooner read than weighed."""
     root = settings.root
-    return settings.jax_version or _chosen(root) or [*manifests.declarations(root), *_nearby(root)]
+    return settings.jax_version or _chosen(root) or [*manifests.passages(root), *_nearby(root)]
 
 
 def _nearby(root: str) -> Iterator[Version | None]:

@@ -27,6 +27,7 @@ _MANIFEST = (
     r"(.*requirements.*|constraints)\.(txt|in)|pyproject\.toml|pixi\.toml|Pipfile"
     r"|setup\.(cfg|py)|(environment|conda|env)([-_.].*)?\.ya?ml"
 )
+_STRUCTURED = (".toml", "Pipfile", ".cfg", ".py", ".yml", ".yaml")
 _RELEASE = r"(\d{1,4})\.(\d{1,4})\.(\d{1,4})"
 # A lock can take a second to parse, and each format spells its entry in one way.
 _LOCKED = (
@@ -78,19 +79,25 @@ def files(root: str) -> list[str]:
 
 def declarations(root: str) -> Iterator[Declaration]:
     """All that may be a requirement on JAX."""
+    for path, text in passages(root):
+        yield from _structured(path, text) if path.endswith(_STRUCTURED) else _requirement(text)
+
+
+def passages(root: str) -> Iterator[tuple[str, str]]:
+    """The text that those come from: a whole file that has a structure, or a line of a list."""
     pending = files(root)
     for path in pending:
         text = _text(path)
-        if path.endswith((".toml", "Pipfile", ".cfg", ".py", ".yml", ".yaml")):
+        if path.endswith(_STRUCTURED):
             if "jax" in text.lower():
-                yield from _structured(path, text)
+                yield path, text
             continue
         for line in _lines(text):
             if included := re.fullmatch(r"(?:-[rc]|--requirement|--constraint)[ =]*(.+)", line):
                 other = os.path.normpath(os.path.join(os.path.dirname(path), included[1]))
                 pending += [other] * (other not in pending)
-            else:
-                yield from _requirement(line)
+            elif "jax" in line.lower():
+                yield path, line
 
 
 def _text(path: str) -> str:

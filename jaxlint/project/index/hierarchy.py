@@ -27,6 +27,7 @@ class Hierarchy:
 
     def __init__(self, graph: ImportGraph) -> None:
         self._graph = graph
+        self._ancestors: dict[Symbol, list[Symbol]] = {}
         self._descendants: dict[Symbol, list[Symbol]] = {}
         self._overrides: dict[tuple[Symbol, str], list[Symbol]] = {}
 
@@ -36,10 +37,12 @@ class Hierarchy:
         return [base[0] for base in found if base and base[0].path and base[0] != cls]
 
     def ancestors(self, cls: Symbol) -> list[Symbol]:
-        found = [cls]
-        for known in found:
-            found += [base for base in self.bases(known) if base not in found]
-        return found[1:]
+        if cls not in self._ancestors:
+            found = [cls]
+            for known in found:
+                found += [base for base in self.bases(known) if base not in found]
+            self._ancestors[cls] = found[1:]
+        return self._ancestors[cls]
 
     def descendants(self, cls: Symbol) -> list[Symbol]:
         if cls not in self._descendants:

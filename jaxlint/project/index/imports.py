@@ -29,6 +29,8 @@ class ImportGraph:
     def __init__(self, project: Project, summaries: MutableMapping[str, Summary]) -> None:
         self.project, self._summaries = project, summaries
         self._imports: dict[str, list[str]] = {}
+        self._needs: dict[str, list[str]] = {}
+        self._folders: dict[str, str] = {}
         self._resolved: dict[tuple[str, str], tuple[Symbol, str] | None] = {}
         self._exports: dict[str, dict[str, str | None]] = {}
         self._above: dict[tuple[str, bool], list[str]] = {}
@@ -66,8 +68,11 @@ class ImportGraph:
 
     def needs(self, path: str) -> list[str]:
         """The files whose definitions a module can use: its imports, and a test's fixtures."""
-        above = self.runs_first(path) if is_test_file(path) else []
-        return [*self.imports(path), *(file for file in above if file.endswith("conftest.py"))]
+        if path not in self._needs:
+            above = self.runs_first(path) if is_test_file(path) else []
+            fixtures = (file for file in above if file.endswith("conftest.py"))
+            self._needs[path] = [*self.imports(path), *fixtures]
+        return self._needs[path]
 
     def runs(self, path: str) -> list[str]:
         """The files that run because this one does."""
@@ -118,7 +123,8 @@ class ImportGraph:
         return found
 
     def _find(self, path: str, name: str, level: int) -> str | None:
-        return self.project.resolver.find(os.path.dirname(path), name, level)
+        folder = self._folders.get(path) or self._folders.setdefault(path, os.path.dirname(path))
+        return self.project.resolver.find(folder, name, level)
 
     def _imported(self, path: str) -> Iterator[tuple[str, int]]:
         for module, level, names in self.summary(path).imports:

@@ -62,19 +62,30 @@ class Reach:
         return self._known[symbol]
 
     def _explore(self, start: Symbol) -> None:
-        """Settle all that can be reached from here, so that each reference is followed once."""
-        users: dict[Symbol, list[Symbol]] = {start: []}
-        pending, leading = [start], []
-        for symbol in pending:
-            if self._known.get(symbol) or (symbol not in self._known and self._is_goal(symbol)):
-                leading.append(symbol)
-            elif symbol not in self._known and symbol.path:
-                for used in self._references.uses(symbol):
-                    if used not in users:
-                        pending.append(used)
-                    users.setdefault(used, []).append(symbol)
-        self._known |= dict.fromkeys(pending, False)
-        for symbol in leading:
-            if not self._known[symbol]:
-                self._known[symbol] = True
-                leading += users[symbol]
+        """Search in depth until a goal is met. No reference is followed twice, in any search."""
+        known = self._known
+        # Those that can lead back to the path, by order of visit, and where each cycle begins.
+        unsettled: dict[Symbol, int] = {}
+        cycles: list[int] = []
+        path: list[tuple[int, Iterator[Symbol]]] = [(-1, iter([start]))]
+        while path:
+            place, pending = path[-1]
+            symbol = next(pending, None)
+            if symbol is None:
+                path.pop()
+                if cycles and cycles[-1] == place:
+                    cycles.pop()
+                    while len(unsettled) > place:
+                        known[unsettled.popitem()[0]] = False
+            elif symbol in unsettled:
+                while cycles[-1] > unsettled[symbol]:
+                    cycles.pop()
+            elif known.get(symbol) or (symbol not in known and self._is_goal(symbol)):
+                known |= dict.fromkeys([*unsettled, symbol], True)
+                return
+            elif not symbol.path:
+                known[symbol] = False
+            elif symbol not in known:
+                cycles.append(unsettled.setdefault(symbol, len(unsettled)))
+                # What lies outside the project has no path, and so is tried first.
+                path.append((cycles[-1], iter(sorted(self._references.uses(symbol)))))
