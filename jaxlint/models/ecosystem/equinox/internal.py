@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from jaxlint.engine.core.closures import captured
 from jaxlint.engine.core.frame import Call
-from jaxlint.engine.core.lattice import first_tracer, probable_result
+from jaxlint.engine.core.lattice import first_tracer, is_none, probable_result
 from jaxlint.engine.semantics import calls
 from jaxlint.models.jax.primitives import PRIMITIVE
 from jaxlint.models.jax.reverse_mode import without_loops
 from jaxlint.models.registry import MODULES, external, made, model, under
+from jaxlint.models.tracing.pytrees import leaves, map_tree
 from jaxlint.models.tracing.transform_call import call_wrap, make_wrap, trace_body
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, Role, Transform, always
-from jaxlint.values import DIFFERENTIATED, STAGED, UNKNOWN, Function, Instance, Native, Seq, Value
+from jaxlint.values import (
+    DIFFERENTIATED,
+    NONE,
+    STAGED,
+    UNKNOWN,
+    Function,
+    Instance,
+    Native,
+    Seq,
+    Value,
+)
 
 INTERNAL = "equinox.internal"
 MODULES.add(INTERNAL)
@@ -47,20 +58,27 @@ def _bind(call: Call) -> Value:
 
 @model(f"{INTERNAL}.while_loop")
 def _while_loop(call: Call) -> Value:
-    if "buffers" in call.kwargs:
-        # Parts of the carry are replaced by objects of Equinox's own.
-        return calls.unfollowed(call)
-    state = call.arg(2, "init_val")
+    state = _buffered(call, call.arg(2, "init_val"))
     trace_body(call, call.arg(0, "cond_fun"), state)
     return trace_body(call, call.arg(1, "body_fun"), state)
 
 
 @model(f"{INTERNAL}.scan")
 def _scan(call: Call) -> Value:
-    if "buffers" in call.kwargs or call.open:
+    if call.open:
         return calls.unfollowed(call)
-    given = call.plain(call.arg(0, "f"), call.arg(1, "init"), call.arg(2, "xs"))
+    given = call.plain(call.arg(0, "f"), _buffered(call, call.arg(1, "init")), call.arg(2, "xs"))
     return calls.call(external("jax.lax.scan"), given)
+
+
+def _buffered(call: Call, carry: Value) -> Value:
+    """A carry without the parts that `buffers` picks, which become objects of Equinox's own."""
+    pick = call.kwargs.get("buffers", NONE)
+    if is_none(pick):
+        return carry
+    picked = set(leaves(call.frame, call.node, calls.call(pick, call.plain(carry))).values())
+    buffer = made(call, f"{INTERNAL}.Buffer")
+    return map_tree(call.frame, call.node, carry, lambda one, _: buffer if one in picked else one)
 
 
 @model("equinox.filter_closure_convert")
