@@ -393,10 +393,11 @@ class Partial(Value):
 class Native(Value):
     """A callable that a model made. `run` takes the engine's `Call`."""
 
-    __slots__ = ("run",)
+    __slots__ = ("calls", "run")
 
     def __init__(self, run: Callable[[Any], Value]) -> None:
         self.run = run
+        self.calls = 0
 
 
 @final

@@ -41,11 +41,13 @@ _NEVER = 1 << 60
 class _Summary:
     """A call's result. If it was given objects, it holds until an object of that age is changed."""
 
-    __slots__ = ("end", "result", "tracers", "writes")
+    __slots__ = ("end", "raises", "result", "tracers", "writes")
 
     def __init__(self, run: Run, result: Value, tracers: list[Tracer], has_objects: bool) -> None:
         self.result, self.tracers = result, tracers
         self.end = run.tick() - 1
+        # Whether some path in it raised to a `try` outside.
+        self.raises = False
         # How many writes are known to have left it true.
         self.writes = len(run.written) if has_objects else None
 
@@ -58,6 +60,7 @@ class _Summary:
                     self.writes = index
                     return False
             self.writes = len(written)
+        run.caught += self.raises
         return True
 
 
@@ -94,11 +97,12 @@ def remembered(site: Call, callee: Callee, compute: Callable[[Callee, Call], Val
     try:
         result = compute(callee, site)
     finally:
-        is_pure = run.oldest_write >= start and run.caught == caught
+        is_pure = run.oldest_write >= start and run.thrown is None
         if oldest < run.oldest_write:
             run.oldest_write = oldest
     if is_pure and not run.muted and _is_immutable(result, start if objects else 0):
         summary = _Summary(run, result, tracers, bool(objects))
+        summary.raises = run.caught != caught
         if run.consulted != consulted:
             summary.end = _NEVER
         news = run.events[events:]

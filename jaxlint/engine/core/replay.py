@@ -6,9 +6,10 @@ arguments, is kept, and a copy of that stands for the next one. Nothing is appro
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
 from contextlib import suppress
-from operator import attrgetter
+from operator import attrgetter, le
 from typing import Any, NamedTuple
 
 from jaxlint.engine.core.closures import captured
@@ -27,6 +28,8 @@ from jaxlint.values import (
     Host,
     Instance,
     Module,
+    Native,
+    Obscured,
     Partial,
     Probable,
     Scope,
@@ -35,6 +38,7 @@ from jaxlint.values import (
     Union,
     Unknown,
     Value,
+    Wrap,
 )
 
 # A call with more values than this in its arguments, or in what it makes, is always run.
@@ -56,8 +60,15 @@ class _Recording(NamedTuple):
     # The objects that it handed to unseen code.
     out_of_sight: list[Value]
     start: int
-    # What `Run.types_unsure` and `Run.structure_unsure` were afterwards.
+    # What `Run.types_unsure` and `Run.structure_unsure` were before it, and afterwards.
+    unsure_before: tuple[bool, bool]
     unsure: tuple[bool, bool]
+    # Whether some path in it raised to a `try` outside.
+    raises: bool
+
+
+class _Tables(dict[ast.AST, list[Value]]):
+    """The changing containers that each function has been seen to read. They count as arguments."""
 
 
 class _NotPlain(Exception):
@@ -66,23 +77,24 @@ class _NotPlain(Exception):
 
 def replayed(site: Call, function: Function, enter: Callable[[Function, Call], Value]) -> Value:
     run = site.frame.run
+    tables = run.cached(_Tables).setdefault(function.node, [])
     try:
-        key, parts = _dissect(run, function, site)
+        key, parts = _dissect(run, function, site, tables)
     except _NotPlain:
         return enter(function, site)
-    recording = run.recordings.get(key)
-    if isinstance(recording, _Recording):
+    recording, unsure = run.recordings.get(key), (run.types_unsure, run.structure_unsure)
+    # Doubt may have kept the recorded call from reporting something.
+    if isinstance(recording, _Recording) and all(map(le, recording.unsure_before, unsure)):
+        for table in tables:
+            run.read_changing(table)
         return _replay(site, recording, parts)
-    lost = run.cached(OutOfSight)
-    before, writes, seen = _effects(run), len(run.written), len(lost)
-    oldest, start = run.oldest_write, run.tick()
-    run.oldest_write = start
-    try:
-        result = enter(function, site)
-    finally:
-        reads_changing = not run.oldest_write
-        run.oldest_write = min(oldest, run.oldest_write)
-    if reads_changing or _effects(run) != before:
+    lost, known = run.cached(OutOfSight), len(tables)
+    natives = [part for part in parts if type(part) is Native]
+    before, writes, seen = _effects(run, natives), len(run.written), len(lost)
+    reads, caught, start = len(run.changing_reads), run.caught, run.tick()
+    result = enter(function, site)
+    tables += [one for one in dict.fromkeys(run.changing_reads[reads:]) if one not in tables]
+    if len(tables) > known or run.thrown or _effects(run, natives) != before:
         return result
     copy = _Copy(run, start, dict(zip(parts, parts, strict=True)))
     targets = dict.fromkeys(one for one in run.written[writes:] if one.born < start)
@@ -94,21 +106,25 @@ def replayed(site: Call, function: Function, enter: Callable[[Function, Call], V
                 [(target, copy.contents(target)) for target in targets],
                 [*map(copy, lost[seen:])],
                 start,
+                unsure,
                 (run.types_unsure, run.structure_unsure),
+                run.caught != caught,
             )
     return result
 
 
-def _effects(run: Run) -> tuple[object, ...]:
-    """Changes when a call does more than to compute and to write."""
-    counts = len(run.events), len(run.wraps), run.traces, run.caught, run.consulted
-    return counts, run.ceiling, run.generation
+def _effects(run: Run, natives: list[Native]) -> tuple[object, ...]:
+    """Changes when a call does more than to compute and to write, or runs what is opaque."""
+    counts = len(run.events), len(run.wraps), run.traces, run.consulted
+    return counts, run.ceiling, run.generation, [native.calls for native in natives]
 
 
 def _replay(site: Call, recording: _Recording, parts: list[Value]) -> Value:
     run = site.frame.run
     run.tick()
-    run.types_unsure, run.structure_unsure = recording.unsure
+    run.types_unsure |= recording.unsure[0]
+    run.structure_unsure |= recording.unsure[1]
+    run.caught += recording.raises
     copy = _Copy(run, recording.start, dict(zip(recording.parts, parts, strict=True)))
     copy.is_kept = True
     for part, contents in recording.writes:
@@ -135,19 +151,21 @@ def _refill(slots: dict[Any, Value], values: dict[Any, Value]) -> None:
     slots.update(values)
 
 
-def _dissect(run: Run, function: Function, site: Call) -> tuple[object, list[Value]]:
+def _dissect(
+    run: Run, function: Function, site: Call, tables: list[Value]
+) -> tuple[object, list[Value]]:
     """All that a call can tell of its arguments and its context, and the values within them."""
     context = run.context
     key: list[object] = [
         run.state,
-        run.types_unsure,
-        run.structure_unsure,
+        run.ceiling,
         context[1:7],
         context.repeated,
         len(site.args),
         *site.kwargs,
     ]
     parts: list[Any] = [function, *site.args, *site.kwargs.values(), site.rest, site.more]
+    parts += tables
     places: dict[Value, int] = {}
     note, fork, settled = key.append, context.fork, run.settled
     for value in parts:
@@ -212,6 +230,17 @@ def _open(value: Value, parts: list[Any]) -> object:
     if type(value) is Probable and value.tracer is None:
         parts += value.like, value.function
         return Probable, value.about
+    if type(value) is Obscured:
+        parts.append(value.function)
+        return Obscured
+    if type(value) is Wrap:
+        parts += value.inner, *value.attributes.values()
+        return value, *value.attributes
+    if type(value) is Class:
+        parts += *value.bases, *value.attributes.values()
+        return value, *value.attributes
+    if type(value) is Native:
+        return value
     raise _NotPlain
 
 

@@ -140,8 +140,9 @@ class Run:
         # The globals that were looked for and not found.
         self.missed: set[str] = set()
         self.costs: dict[ast.AST, Any] = {}
-        # Containers of modules that have been written to. A call that names one is not remembered.
+        # Containers of modules that have been written to, and each time that one was named.
         self.changing: set[Value] = set()
+        self.changing_reads: list[Value] = []
         # Objects that each stand for many, as for all that a loop made. A write may be to another.
         self.plural: set[Value] = set()
         # Counts the traces that have begun.
@@ -209,6 +210,11 @@ class Run:
         self.recordings.clear()
         self.flags.clear()
         self.generation += 1
+
+    def read_changing(self, container: Value) -> None:
+        """The calls under way now depend on more than their arguments."""
+        self.changing_reads.append(container)
+        self.oldest_write = 0
 
     def set_flag(self, holder: Mutable, name: str, sort: object) -> None:
         """A switch is soon set back, so what was remembered under its other values is kept."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -85,10 +86,12 @@ class _History:
 class _Cost:
     """What the calls of one function have taken."""
 
-    __slots__ = ("longest", "spent", "traces")
+    __slots__ = ("longest", "longest_untraced", "spent", "traces")
 
     def __init__(self) -> None:
         self.longest = self.spent = 0
+        # The longest of those that began no trace.
+        self.longest_untraced = 0
         # Whether one of them began a trace.
         self.traces = False
 
@@ -112,24 +115,29 @@ def widened(site: Call, function: Function, enter: Enter) -> Value:
     steps, traces = run.steps, run.traces
     if run.muted or (run.facts and run.facts.is_exhaustive):
         result = enter(function, site)
-    elif run.context.trace is None and not cost.traces and cost.longest:
-        if cost.longest >= REPLAYED_CALL and not run.blocks and run.reads is None:
-            result = replayed(site, function, enter)
+    elif run.context.trace is None and cost.longest_untraced:
+        onward = partial(_unless_met, enter, cost) if cost.traces else enter
+        if cost.longest_untraced >= REPLAYED_CALL and not run.blocks and run.reads is None:
+            result = replayed(site, function, onward)
         else:
-            result = enter(function, site)
-    elif cost.longest >= LONG_CALL:
-        result = _widened(site, function, enter, cost, _Description(run, function, site))
-    elif not cost.longest:
-        result = _followed(site, function, enter, None)
+            result = onward(function, site)
     else:
-        result = enter(function, site)
+        result = _unless_met(enter, cost, function, site)
     steps -= run.steps
     cost.spent += steps
     if steps > cost.longest:
         cost.longest = steps
     if run.traces != traces:
         cost.traces = True
+    elif steps > cost.longest_untraced:
+        cost.longest_untraced = steps
     return result
+
+
+def _unless_met(enter: Enter, cost: _Cost, function: Function, site: Call) -> Value:
+    if cost.longest >= LONG_CALL:
+        return _widened(site, function, enter, cost, _Description(site.frame.run, function, site))
+    return enter(function, site) if cost.longest else _followed(site, function, enter, None)
 
 
 def _history(run: Run, function: Function) -> _History:

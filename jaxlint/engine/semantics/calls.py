@@ -61,6 +61,7 @@ def call(callee: Value, site: Call) -> Value:
     if type(callee) is Partial:
         return _call_partial(callee, site)
     if isinstance(callee, Native):
+        callee.calls += 1
         return callee.run(site)
     if type(callee) is Class:
         return objects.instantiate(callee, site)

@@ -56,7 +56,7 @@ def lookup(run: Run, scope: Scope, name: str) -> Value:
                 current.vars[name] = UNKNOWN
                 value = current.vars[name] = _load(run, value)
             if value in run.changing:
-                run.oldest_write = 0
+                run.read_changing(value)
             return value
         current = current.parent
     value = global_name(run, scope.module, name)
@@ -133,8 +133,8 @@ def module_attribute(run: Run, module: Value, name: str) -> Value:
     if modelled is not None or type(module) is External:
         return modelled or UNKNOWN
     value = global_name(run, module, name)
-    if value in run.changing:
-        run.oldest_write = 0
+    if value is not None and value in run.changing:
+        run.read_changing(value)
     if value is not None and value is not UNKNOWN:
         return value
     is_file = module.path.endswith(".py")

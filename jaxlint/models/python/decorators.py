@@ -95,7 +95,7 @@ class Cached(Native):
         key = (constant(Seq("tuple", call.values)), tuple(call.kwargs))
         if key in self._results.entries:
             return self._results.entries[key]
-        caching = run.notes(Caching)
+        caching = run.cached(Caching)
         outer, caching.active = caching.active, True
         result = calls.call(self.function, call)
         caching.active = outer

@@ -86,7 +86,7 @@ def _register_elsewhere(run: Run, cls: Class) -> None:
         run_statements(run, effects.registrations)
         if cls.node.name in effects.registered_later:
             cls.traits.escaped = True
-    if run.notes(_Registrations).of_unknown_class:
+    if run.cached(_Registrations).of_unknown_class:
         cls.traits.escaped = True
 
 
@@ -97,19 +97,22 @@ class _Registrations:
 
 
 def registers_outside(run: Run, cls: External) -> None:
-    run.notes(_Registrations).outside |= {cls.name}
+    run.cached(_Registrations).outside |= {cls.name}
+    run.forget()
 
 
 def _is_registered(run: Run, cls: External) -> bool:
     run_statements(run, run.effects.registrations)
     is_later = cls.name.rpartition(".")[2] in run.effects.registered_later
-    return is_later or cls.name in run.notes(_Registrations).outside
+    return is_later or cls.name in run.cached(_Registrations).outside
 
 
 def registers_unknown(run: Run) -> None:
     """Note that a module's top level registers a class that cannot be told, and so any may be."""
-    if run.muted or not run.premise:
-        run.notes(_Registrations).of_unknown_class = True
+    registrations = run.cached(_Registrations)
+    if (run.muted or not run.premise) and not registrations.of_unknown_class:
+        registrations.of_unknown_class = True
+        run.forget()
 
 
 @per_node
