@@ -54,13 +54,16 @@ def _note_write(run: Run, target: Mutable) -> None:
 
 
 def settle_escapes(events: list[Event]) -> None:
-    """At the end of an analysis, excuse the stores that the program has undone."""
+    """At the end of an analysis, excuse the stores that were undone or cannot be seen again."""
     for event in events:
         if isinstance(event, Escaped) and event.holder is not None:
             holder = event.holder
             slots = getattr(holder, "vars", None) or getattr(holder, "attributes", None)
             held = tracers_in(holder if slots is None else Dict(slots), objects=True)
-            if all(tracer.trace is not event.value.trace for tracer in held):
+            trace, outer = event.value.trace, event.value.trace.parent
+            # In `jit(grad(f))`, what `f` is given is a copy that nothing else can reach.
+            is_a_copy = outer and outer.depth == trace.depth and holder.born >= outer.born
+            if is_a_copy or all(tracer.trace is not trace for tracer in held):
                 event.confidence = Confidence.GUARDED
 
 

@@ -44,6 +44,13 @@ _NO_SOURCES: frozenset[Origin] = frozenset()
 _BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor, ast.Invert)
 _SPECIAL_METHODS = frozenset({"item", "tolist", "block_until_ready", "tobytes"})
 _MEASURES = frozenset({"shape", "ndim", "size", "dtype", "itemsize", "nbytes"})
+_NUMPY_METHODS = words(
+    "all any argmax argmin argpartition argsort astype byteswap choose clip compress conj"
+    " conjugate copy cumprod cumsum diagonal dot dump dumps fill flatten getfield item max mean"
+    " min nonzero partition prod put ravel repeat reshape resize round searchsorted setfield"
+    " setflags sort squeeze std sum swapaxes take to_device tobytes tofile tolist trace transpose"
+    " var view"
+)
 # All that an array or its tracer has, besides the probed methods.
 _ATTRIBUTES = (
     _SPECIAL_METHODS
@@ -195,6 +202,8 @@ def attribute(frame: Frame, node: ast.AST, value: Array | Tracer, name: str) -> 
         ):
             return UNKNOWN
         return derive(frame, node, f"jax.Array.{name}", [value], dtype, shape)
+    if numpy and name not in _NUMPY_METHODS:
+        return UNKNOWN
     if numpy:
         load("numpy")
         return Partial(external(f"numpy.ndarray.{name}"), [value], {}, "method")

@@ -66,7 +66,10 @@ def donate(wrap: Wrap, call: Call, arguments: list[Argument], result: Value) -> 
             owner, slots, name = place
             if slots.get(name) is argument.value:
                 frame.run.has_donated = True
+                events = len(frame.run.events)
                 dead = map_tree(frame, call.node, argument.value, deleted)
+                # That ran the constructors of the tree's classes, which the program does not.
+                del frame.run.events[events:]
                 if not isinstance(argument.value, (Array, Unknown)):
                     aliases = [n for n, v in frame.scope.vars.items() if v is argument.value]
                     frame.scope.vars.update(dict.fromkeys(aliases, dead))

@@ -122,7 +122,10 @@ def lower(
         dtype, shape = shapes.dtype_of(leaf), shapes.shape_of(leaf)
         if not keep_shapes:
             shape = (None, *shape) if shape is not None and stacks else None
-        opaque = isinstance(leaf, Tracer) and leaf.opaque
+        # An unseen decorator may have built a tree around what its function returned.
+        opaque = isinstance(leaf, Tracer) and (
+            leaf.opaque or (leaf.confidence is Confidence.LATENT and frame.run.structure_unsure)
+        )
         sources = _outer_sources(leaf, trace) if isinstance(leaf, Tracer) else frozenset()
         kinds = STAGED if context.staging and trace.kind == STAGED else 0
         for origin in sources:

@@ -39,7 +39,7 @@ def call_possibly(frame: Frame, dispatch: Dispatch) -> None:
         return
     instance = type_hints.synthetic_instance(frame.run, cls)
     method = objects.own_method(frame, cls.node, instance, dispatch.method)
-    function = underlying(method)[0]
+    function, bound, _ = underlying(method)
     if not isinstance(function, Function) or virtual.is_abstract(method):
         return
     values = {key: _value(sort) for key, sort in dispatch.arguments}
@@ -48,7 +48,7 @@ def call_possibly(frame: Frame, dispatch: Dispatch) -> None:
     call = Call(Frame(frame.run, function.scope), function.node, args, kwargs)
     traced = frozenset(k for k, sort in dispatch.arguments if sort in ("array", "tree", "guess"))
     doubted = [key for key, sort in dispatch.arguments if dispatch.by_name or sort == "guess"]
-    misfits = {key for key in doubted if key in traced and _is_a_setting(frame.run, function, key)}
+    misfits = {k for k in doubted if k in traced and _is_a_setting(frame.run, function, bound, k)}
     # A namesake that wants an axis or a mode where the call has a tracer is another's method.
     if dispatch.by_name and misfits:
         return
@@ -58,8 +58,8 @@ def call_possibly(frame: Frame, dispatch: Dispatch) -> None:
     cross(wrap, call, Confidence.LATENT)
 
 
-def _is_a_setting(run: Run, method: Function, key: int | str) -> bool:
-    for position, parameter in enumerate(parameters.named(method.node.args)[1:]):
+def _is_a_setting(run: Run, method: Function, bound: int, key: int | str) -> bool:
+    for position, parameter in enumerate(parameters.named(method.node.args)[bound:]):
         if key in (position, parameter.arg):
             stand_in = type_hints.annotated(run, method.scope, parameter.annotation)
             if isinstance(stand_in, Seq):
@@ -81,7 +81,9 @@ def expected_of(frame: Frame, cls: Class) -> Iterator[Dispatch]:
     for position, parameter in enumerate(written):
         if parameter.arg not in optional:
             stand_in = type_hints.annotated(frame.run, function.scope, parameter.annotation)
-            first = not position and not parameter.annotation
+            first = not (
+                position or parameter.annotation or _is_a_setting(frame.run, function, 1, 0)
+            )
             is_array = isinstance(stand_in, Array) or (
                 first and usage.is_operand(function, parameter.arg)
             )
