@@ -7,7 +7,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
-from jaxlint.values import Array, Confidence, Function, Site, Trace, Tracer, Value, Wrap
+from jaxlint.values import Array, Confidence, Function, Mutable, Site, Trace, Tracer, Value, Wrap
 
 
 class Activation(NamedTuple):
@@ -223,7 +223,7 @@ class Escaped(Event):
     """A tracer was stored where it outlives its trace; or, given `store`, used after that."""
 
     # The object that it was stored in, unless that is a library's.
-    holder: Value | None = None
+    holder: Mutable | None = None
 
     def __init__(self, value: Tracer, store: Escaped | None = None, raises: str = "") -> None:
         self.value = value

@@ -121,7 +121,7 @@ class Models:
         if isinstance(value, patching.Patcher) and name == "start":
             return Native(value.start)
         if isinstance(value, Wrap):
-            return transform_call.wrap_attribute(value, name)
+            return transform_call.wrap_attribute(value, node, name)
         return containers.attribute(value, name)
 
     def subclassed(self, frame: Frame, cls: Class) -> None:

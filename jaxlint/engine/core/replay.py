@@ -18,6 +18,7 @@ from jaxlint.engine.core.heap import OutOfSight, touch
 from jaxlint.engine.core.lattice import sort_of_array
 from jaxlint.engine.core.state import Run
 from jaxlint.values import (
+    Alias,
     Array,
     Class,
     Const,
@@ -60,8 +61,8 @@ class _Recording(NamedTuple):
     # The objects that it handed to unseen code.
     out_of_sight: list[Value]
     start: int
-    # What `Run.types_unsure` and `Run.structure_unsure` were before it, and afterwards.
-    unsure_before: tuple[bool, bool]
+    doubts: tuple[int, ...]
+    # What `Run.types_unsure` and `Run.structure_unsure` were afterwards.
     unsure: tuple[bool, bool]
     # Whether some path in it raised to a `try` outside.
     raises: bool
@@ -82,9 +83,8 @@ def replayed(site: Call, function: Function, enter: Callable[[Function, Call], V
         key, parts = _dissect(run, function, site, tables)
     except _NotPlain:
         return enter(function, site)
-    recording, unsure = run.recordings.get(key), (run.types_unsure, run.structure_unsure)
-    # Doubt may have kept the recorded call from reporting something.
-    if isinstance(recording, _Recording) and all(map(le, recording.unsure_before, unsure)):
+    recording, doubts = run.recordings.get(key), _doubts(run)
+    if isinstance(recording, _Recording) and all(map(le, recording.doubts, doubts)):
         for table in tables:
             run.read_changing(table)
         return _replay(site, recording, parts)
@@ -106,11 +106,17 @@ def replayed(site: Call, function: Function, enter: Callable[[Function, Call], V
                 [(target, copy.contents(target)) for target in targets],
                 [*map(copy, lost[seen:])],
                 start,
-                unsure,
+                doubts,
                 (run.types_unsure, run.structure_unsure),
                 run.caught != caught,
             )
     return result
+
+
+def _doubts(run: Run) -> tuple[int, ...]:
+    """With more of any, a call follows and reports less. It can stand in only for one with more."""
+    context = run.context
+    return run.types_unsure, run.structure_unsure, -run.ceiling, -context.doubt, context.undecided
 
 
 def _effects(run: Run, natives: list[Native]) -> tuple[object, ...]:
@@ -158,8 +164,10 @@ def _dissect(
     context = run.context
     key: list[object] = [
         run.state,
-        run.ceiling,
-        context[1:7],
+        context.staging,
+        context.jit_disabled,
+        context.guards,
+        context.catching,
         context.repeated,
         len(site.args),
         *site.kwargs,
@@ -230,6 +238,9 @@ def _open(value: Value, parts: list[Any]) -> object:
     if type(value) is Probable and value.tracer is None:
         parts += value.like, value.function
         return Probable, value.about
+    if type(value) is Alias:
+        parts += value.origin, *value.args
+        return Alias, len(value.args)
     if type(value) is Obscured:
         parts.append(value.function)
         return Obscured
@@ -275,6 +286,8 @@ class _Copy:
             return Partial(
                 self(value.function), [*map(self, value.args)], self._each(value.kwargs), value.kind
             )
+        if kind is Alias:
+            return Alias(self(value.origin), [*map(self, value.args)])
         if kind is Slice:
             return Slice((self(value.parts[0]), self(value.parts[1]), self(value.parts[2])))
         if kind is Probable and value.tracer is None:

@@ -211,6 +211,28 @@ def _has_a_slope(call: Call, row: JaxFunction) -> bool:
     )
 
 
+@model("jax.lax.sort_key_val")
+def _sort_by_keys(call: Call) -> Value:
+    """Both arguments decide the order, but each result has a slope only if its own one has."""
+    together = apply(call)
+    if not isinstance(together, Seq):
+        return together
+    given = [call.arg(0, "keys"), call.arg(1, "values")]
+    results = [
+        derive(
+            call.frame,
+            call.node,
+            call.name,
+            given,
+            shapes.dtype_of(own),
+            shapes.shape_of(own),
+            differentiable=first_tracer(own, DIFFERENTIATED) is not None,
+        )
+        for own in given
+    ]
+    return Seq("tuple", results)
+
+
 @model("jax.numpy.where")
 def _where(call: Call) -> Value:
     if len(call.args) > 1 or "x" in call.kwargs or call.open:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
 
 from jaxlint.engine.core.frame import Call, Frame
+from jaxlint.engine.core.heap import MAX_ITEMS
 from jaxlint.engine.core.lattice import constant, unknown_from
 from jaxlint.engine.core.memo import remembered
 from jaxlint.engine.core.state import Context, Run
@@ -22,6 +24,7 @@ from jaxlint.values import (
     TRUE,
     UNKNOWN,
     Confidence,
+    Const,
     Dict,
     Function,
     Host,
@@ -91,6 +94,10 @@ def wrapper(*positional: str) -> Callable[[Call], Value]:
     def apply(call: Call, transform: str = "") -> Value:
         transform = transform or call.name
         options = dict(zip(positional, call.args[1:], strict=False)) | call.kwargs
+        for keyword in getattr(call.node, "keywords", ()):
+            given = options.get(keyword.arg)
+            if isinstance(given, Seq) and (steps := _written_range(keyword.value)):
+                options[keyword.arg] = Seq(given.type, [*map(Const, steps)])
         if call.open:
             options["**"] = UNKNOWN
         function = call.args[0] if call.args else options.pop("fun", None) or options.pop("f", None)
@@ -107,6 +114,18 @@ def wrapper(*positional: str) -> Callable[[Call], Value]:
         return Native(later)
 
     return apply
+
+
+def _written_range(node: ast.expr) -> range | None:
+    """The positions in `range(2, 9)` or a tuple of that, which are too many for a loop to keep."""
+    match node:
+        case ast.Call(ast.Name("tuple" | "list"), [inner], []):
+            return _written_range(inner)
+        case ast.Call(ast.Name("range"), [_] | [_, _] as written, []):
+            bounds = [one.value if isinstance(one, ast.Constant) else None for one in written]
+            whole = [bound for bound in bounds if type(bound) is int and bound <= MAX_ITEMS]
+            return range(*whole) if whole == bounds else None
+    return None
 
 
 def call_wrap(wrap: Wrap, call: Call) -> Value:
@@ -163,7 +182,10 @@ def trace_body(
     return call_wrap(wrap, Call(call.frame, call.node, list(args)))
 
 
-def wrap_attribute(wrap: Wrap, name: str) -> Value:
+def wrap_attribute(wrap: Wrap, node: ast.AST, name: str) -> Value:
+    if name == "__wrapped__" and getattr(node, "value", None) is wrap.site.node:
+        # It is unwrapped on the spot, so nothing can call it.
+        wrap.calls += 1
     if name in ("lower", "trace", "eval_shape"):
         return Native(lambda call: _lowered(wrap, call))
     return wrap.inner if name == "__wrapped__" else UNKNOWN
