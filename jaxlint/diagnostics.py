@@ -1,7 +1,9 @@
 """What jaxlint reports: findings, their places and their fixes."""
 
-import ast
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    import ast
 
 Severity = Literal["error", "warning"]
 Applicability = Literal["safe", "unsafe"]
@@ -83,7 +85,7 @@ class Draft(NamedTuple):
     label: str
     help: str
     # The part of the event's site to mark, if not all of it.
-    node: ast.AST | None = None
+    node: "ast.AST | None" = None
 
 
 class Finding(NamedTuple):

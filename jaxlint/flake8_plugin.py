@@ -103,10 +103,10 @@ def _shadowed(folders: tuple[str, ...], module: str) -> bool:
 
 
 def _on_disk(path: str) -> str | None:
-    from jaxlint.project.files import reading
+    from jaxlint.project.files import parsing, reading
 
     try:
-        return reading.unify_newlines(reading.decode(path, reading.read(path)))
+        return parsing.unify_newlines(parsing.decode(path, reading.read(path)))
     except reading.SourceError:
         return None
 

@@ -14,7 +14,6 @@ from jaxlint.diagnostics import Finding, Span
 from jaxlint.driver.merging import merge
 from jaxlint.driver.report import Assumed, Goal, Job, ModuleResult, Progress, Report, unwatched
 from jaxlint.project.environment import detection
-from jaxlint.project.files import noqa
 from jaxlint.project.project import Probe, Project
 
 if TYPE_CHECKING:
@@ -143,6 +142,8 @@ class Linter:
 
     def reports(self, finding: Finding) -> bool:
         """Whether the settings and the `noqa` comments let a finding through."""
+        from jaxlint.project.files import noqa
+
         code = finding.code
         if code == "JAX509" and self._state.enables_x64:
             return False

@@ -1,7 +1,5 @@
 """The outcome of linting some files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -109,7 +107,7 @@ class Lead(NamedTuple):
     call: Span | None
     # The analysed module's last place on the way.
     anchor: Span
-    targets: list[Dispatch]
+    targets: "list[Dispatch]"
 
 
 class Method(NamedTuple):

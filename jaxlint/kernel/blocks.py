@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from jaxlint.diagnostics import Edit, Span
 from jaxlint.kernel.client import Bundle
-from jaxlint.project.files import reading, splice
+from jaxlint.project.files import parsing, splice
 from jaxlint.report import text
 from jaxlint.report.entry import Entry
 from jaxlint.report.terminal import Paint, printable
@@ -67,7 +67,7 @@ def _diff(entry: Entry, name: Namer) -> Iterator[tuple[str, str]]:
     for (path, cell), edits in parts.items():
         source = entry.linter.project.source(path)
         old = source.notebook.cells[cell or 0] if source.notebook else source.text
-        old = reading.unify_newlines(old)
+        old = parsing.unify_newlines(old)
         new = splice.replaced(old, splice.replacements(old, edits))
         yield "bold", name(edits[0].span)
         lines = list(difflib.unified_diff(old.split("\n"), new.split("\n"), n=1, lineterm=""))

@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from jaxlint.project.files import reading
+from jaxlint.project.files import parsing
 from jaxlint.project.files.cells import Cells
 from jaxlint.project.files.reading import SourceError
 from jaxlint.project.index.summary import dotted
@@ -59,7 +59,7 @@ class Cell:
     def code(self) -> str:
         """The source, with empty lines for the statements that no longer count."""
         dropped = self._dropped.difference(*(statement.rows for statement in self.statements))
-        lines = reading.unify_newlines(self.source).split("\n")
+        lines = parsing.unify_newlines(self.source).split("\n")
         return "\n".join("" if row in dropped else line for row, line in enumerate(lines, 1))
 
     @property

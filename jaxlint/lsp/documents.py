@@ -14,7 +14,7 @@ from pygls.workspace import Workspace
 
 from jaxlint.diagnostics import Edit, Span
 from jaxlint.lsp.sync import UNITS
-from jaxlint.project.files import reading, splice
+from jaxlint.project.files import parsing, reading, splice
 from jaxlint.report.entry import Entry
 
 
@@ -69,7 +69,7 @@ def _path(uri: str, workspace: Workspace) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    return reading.unify_newlines(text).split("\n")
+    return parsing.unify_newlines(text).split("\n")
 
 
 class Places:
@@ -133,7 +133,7 @@ class Places:
             if part is None:
                 if cell is not None:
                     return None
-                text = reading.decode(path, entry.linter.project.source(path).content)
+                text = parsing.decode(path, entry.linter.project.source(path).content)
                 part = Part(uris.from_fs_path(path) or "", None, text)
             own = [edit for edit in edits if (edit.span.path, edit.span.cell) == (path, cell)]
             bom = part.text.startswith("\ufeff")

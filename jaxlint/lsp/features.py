@@ -11,7 +11,7 @@ from lsprotocol import types
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.lsp.documents import Places
 from jaxlint.lsp.projects import OpenProject
-from jaxlint.project.files import noqa, reading
+from jaxlint.project.files import noqa, parsing
 from jaxlint.project.files.source import Source
 from jaxlint.project.files.splice import shared_ends
 from jaxlint.report.entry import Entry, advice, place
@@ -134,7 +134,7 @@ def fix_all(
         if notebook:
             new = after.decode() if cell is None else notebook.cells[cell]
         else:
-            new = "\ufeff" * part.text.startswith("\ufeff") + reading.decode(path, after)
+            new = "\ufeff" * part.text.startswith("\ufeff") + parsing.decode(path, after)
         if new != part.text:
             if within and cell != within:
                 return None

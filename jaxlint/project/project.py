@@ -6,19 +6,21 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from jaxlint.config import Settings
 from jaxlint.diagnostics import Span
-from jaxlint.project import assumed
 from jaxlint.project.files import discovery
 from jaxlint.project.files.reading import (
     SourceError,
     listing,
     read,
 )
-from jaxlint.project.files.source import Source
 from jaxlint.project.imports import Resolver
-from jaxlint.project.outline import Outline
+
+if TYPE_CHECKING:
+    from jaxlint.project.files.source import Source
+    from jaxlint.project.outline import Outline
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
 Probe = tuple[str, str, int]
@@ -117,6 +119,10 @@ class Project:
         self.reads.add(path)
         found = self._sources.get(path)
         if found is None:
+            # A run that the cache answers parses nothing.
+            from jaxlint.project import assumed
+            from jaxlint.project.files.source import Source
+
             content = self.overlays[path] if path in self.overlays else self._read(path)
             try:
                 found = content if isinstance(content, SourceError) else Source(path, content)
@@ -150,6 +156,8 @@ class Project:
         """A module's outline; None for a namespace package or a file that does not parse."""
         source = self.try_source(path)
         if source is not None and path not in self._outlines:
+            from jaxlint.project.outline import Outline
+
             self._outlines[path] = Outline(source.tree)
         return self._outlines.get(path)
 

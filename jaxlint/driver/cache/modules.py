@@ -92,7 +92,7 @@ class Modules:
             self._followed = followed
             stamp = self._stamp(map(stamps.of_file, reads), probes, index.structure)
             basis = {"stamp": stamp, "reads": reads, "probes": probes, "names": names}
-            self._folder.save("methods", {**basis, "methods": list(methods.items())})
+            self._folder.save("methods", {**basis, "methods": rows.of_methods(methods)})
 
     def keep(self, outcomes: Mapping[Job, Outcome], summaries: Mapping[str, Summary]) -> None:
         folder, stamps, news = self._folder, self._stamps, {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ class Reports:
             return None
         # Imports lead where they did if the folders are as they were, which is sooner told.
         is_listed_alike = entry["listings"] == self._listings(entry["folders"])
-        if not is_listed_alike and entry["imports"] != stamps.of((), entry["probes"]):
+        if not is_listed_alike and entry["imports"] != stamps.of((), json.loads(entry["probes"])):
             return None
         if entry["x64"] is not None and entry["x64"] != self._notes_enable_x64():
             return None
@@ -61,7 +62,8 @@ class Reports:
             "folders": folders,
             "listings": self._listings(folders),
             "reads": listed,
-            "probes": sought,
+            # Seldom needed, and so left as text.
+            "probes": json.dumps(sought),
             "x64": self._notes_enable_x64() if "JAX509" in codes else None,
             "lines": [(span.path, span.row, span.cell, project.line(span)) for span in spans],
             "report": report,

@@ -30,20 +30,34 @@ def module_result(row: list[Any]) -> ModuleResult:
         exhausted=_notes(stored.exhausted),
         unfollowed=_notes(stored.unfollowed),
         failures=_notes(stored.failures),
-        leads=_leads(row[-1]),
+        leads=[_lead(lead, _dispatches(lead[-1])) for lead in row[-1]],
     )
 
 
-def methods(rows: list[Any]) -> dict[Dispatch, Method]:
-    found = (Method([*map(_finding, row[0])], _leads(row[1]), row[2]) for _, row in rows)
-    return dict(zip(_dispatches([row[0] for row in rows]), found, strict=True))
-
-
-def _leads(rows: list[Any]) -> list[Lead]:
+def of_methods(methods: dict[Dispatch, Method]) -> list[object]:
+    """Many calls lead to the same methods, so a lead gives their places in this list."""
+    place = {dispatch: index for index, dispatch in enumerate(methods)}.__getitem__
     return [
-        Lead(tuple(_notes(steps)), call and Span(*call), Span(*anchor), _dispatches(targets))
-        for steps, call, anchor, targets in rows
+        (dispatch, findings, [(*lead[:-1], [*map(place, lead.targets)]) for lead in leads], traced)
+        for dispatch, (findings, leads, traced, _) in methods.items()
     ]
+
+
+def methods(rows: list[Any]) -> dict[Dispatch, Method]:
+    keys = _dispatches([row[0] for row in rows])
+    return {
+        key: Method(
+            [*map(_finding, findings)],
+            [_lead(lead, [keys[place] for place in lead[-1]]) for lead in leads],
+            traced,
+        )
+        for key, (_, findings, leads, traced) in zip(keys, rows, strict=True)
+    }
+
+
+def _lead(row: list[Any], targets: list[Dispatch]) -> Lead:
+    steps, call, anchor, _ = row
+    return Lead(tuple(_notes(steps)), call and Span(*call), Span(*anchor), targets)
 
 
 def _dispatches(rows: list[Any]) -> list[Dispatch]:

@@ -11,7 +11,8 @@ from jaxlint.engine.core.state import Context, Run
 from jaxlint.engine.semantics import calls, objects, parameters, virtual
 from jaxlint.models.python.records import fields_of
 from jaxlint.models.registry import NODES
-from jaxlint.project.files.reading import SourceError, parse
+from jaxlint.project.files.parsing import parse
+from jaxlint.project.files.reading import SourceError
 from jaxlint.project.nodes import last_name
 from jaxlint.values import (
     BOOL,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 from jaxlint.config import Version
 from jaxlint.config.text import read_text
 from jaxlint.diagnostics import JaxlintError
-from jaxlint.project.files.reading import SourceError, listing, parse
+from jaxlint.project.files.reading import SourceError, listing
 
 LOCKS = (
     "uv.lock",
@@ -66,7 +65,8 @@ def is_workspace_of(folder: str, member: str) -> bool:
             return True
     relative = re.escape(os.path.relpath(member, folder).replace(os.sep, "/"))
     named = rf"""(?m)["'\s](\./)?{relative}/?(["']|$)"""
-    return any(re.search(named, _text(os.path.join(folder, name))) for name in LOCKS)
+    locks = filter(None, (_text(os.path.join(folder, name)) for name in LOCKS))
+    return any(re.search(named, text) for text in locks)
 
 
 def files(root: str) -> list[str]:
@@ -128,6 +128,10 @@ def _structured(path: str, text: str) -> Iterator[Declaration]:
 
 
 def _setup_script(path: str, text: str) -> Iterator[Declaration]:
+    import ast
+
+    from jaxlint.project.files.parsing import parse
+
     try:
         tree = parse(path, text)
     except SourceError:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project.files import magics, prompts, reading
+from jaxlint.project.files import magics, parsing, prompts, reading
 from jaxlint.project.files.reading import SourceError
 
 # IPython lets a whole cell be indented.
@@ -27,13 +27,13 @@ class Cells:
     def __init__(self, path: str, sources: Mapping[int, str]) -> None:
         self.path = path
         self.errors: list[SourceError] = []
-        self._lines = {n: reading.unify_newlines(text).split("\n") for n, text in sources.items()}
+        self._lines = {n: parsing.unify_newlines(text).split("\n") for n, text in sources.items()}
         self._prompts = {n: prompts.found_in("\n".join(own)) for n, own in self._lines.items()}
         self._numbers = list(sources)
         codes = {number: self._code(number) for number in sources}
         if (tree := self._joined(codes)) is None:
             self._joined({number: self._checked(number, code) for number, code in codes.items()})
-        self.tree = tree or reading.parse(path, self.text)
+        self.tree = tree or parsing.parse(path, self.text)
 
     def locate(self, text_row: int) -> tuple[int, int | None]:
         """The row within its cell, and that cell, for a row of `text`."""
@@ -91,7 +91,7 @@ class Cells:
         if self.errors:
             return None
         try:
-            tree = reading.parse(self.path, self.text)
+            tree = parsing.parse(self.path, self.text)
         except SourceError:
             return None
         # A bracket, a string or a decorator may be left open in one cell and completed in another.
@@ -104,7 +104,7 @@ class Cells:
     def _checked(self, number: int, code: str) -> str:
         opener = _opener(code)
         try:
-            reading.parse(self.path, opener + code.rstrip("\n"))
+            parsing.parse(self.path, opener + code.rstrip("\n"))
         except SourceError as error:
             row = max(error.span.row - bool(opener), 1)
             shift = len(self.prompt(row, number))

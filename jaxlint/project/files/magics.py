@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from jaxlint.project.files.lexing import COMMENT, CONTINUATION, STRING
-from jaxlint.project.files.reading import SourceError, parse
+from jaxlint.project.files.parsing import parse
+from jaxlint.project.files.reading import SourceError
 
 # Cell magics whose body is Python that the kernel runs.
 _PYTHON_CELLS = frozenset(["time", "timeit", "capture", "prun", "debug", "memit"])

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from jaxlint.diagnostics import Edit, Span
-from jaxlint.project.files.reading import SourceError, decode, is_notebook, parse, unify_newlines
+from jaxlint.project.files.parsing import decode, parse, unify_newlines
+from jaxlint.project.files.reading import SourceError, is_notebook
 
 if TYPE_CHECKING:
     from jaxlint.project.files.marimo import Marimo

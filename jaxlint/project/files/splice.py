@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from jaxlint.diagnostics import Edit
-from jaxlint.project.files.reading import decode, encoding_of, refuse
+from jaxlint.project.files.parsing import decode, encoding_of
+from jaxlint.project.files.reading import refuse
 
 # The start and end offsets of a stretch of text, and what replaces it.
 Replacement = tuple[int, int, str]
