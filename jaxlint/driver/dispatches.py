@@ -25,6 +25,7 @@ class Followed(NamedTuple):
     reads: Sequence[str] = ()
     probes: Sequence[Probe] = ()
     names: Sequence[str] = ()
+    answers: str = ""
 
 
 class _Way(NamedTuple):
@@ -40,8 +41,9 @@ class Dispatches:
 
     def __init__(self, index: Index, jax_version: Version | None, known: Followed) -> None:
         self._index, self._project, self._version = index, index.graph.project, jax_version
-        self._known = known
-        self._methods = dict(known.methods)
+        holds = known.answers == index.hierarchy.answers(known.names)
+        self._known = known if holds else Followed({})
+        self._methods = dict(self._known.methods)
         self._reads, self._probes = set[str](), set[Probe]()
 
     def followed(self) -> Followed:
@@ -50,11 +52,13 @@ class Dispatches:
             with self._project.logging(self._reads, self._probes):
                 self._analyser.run.log_names()
             paths, names = paths_and_names(self._reads)
+            names = sorted({*known.names, *names})
             self._known = Followed(
                 dict(self._methods),
                 sorted({*known.reads, *paths}),
                 sorted({*known.probes, *self._probes}),
-                sorted({*known.names, *names}),
+                names,
+                self._index.hierarchy.answers(names),
             )
         return self._known
 

@@ -34,8 +34,10 @@ class Outcome(NamedTuple):
     result: ModuleResult
     reads: list[str]
     probes: list[Probe]
-    # The top-level names that it used, in whichever of those files.
+    # The top-level names that it used, in whichever of those files, and the members it asked for.
     names: list[str]
+    # What the hierarchy said of those members.
+    answers: str
 
 
 class Analyser:
@@ -83,7 +85,7 @@ def run_job(analyser: Analyser, job: Job) -> Outcome:
     if not gc.isenabled() and gc.get_count()[0] > _GARBAGE:
         gc.collect(0)
     paths, names = paths_and_names(reads)
-    return Outcome(result, paths, sorted(probes), names)
+    return Outcome(result, paths, sorted(probes), names, analyser.index.hierarchy.answers(names))
 
 
 def run_jobs(

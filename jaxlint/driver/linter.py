@@ -54,7 +54,8 @@ class Linter:
 
     @cached_property
     def jax_version(self) -> Version | None:
-        return detection.jax_version(self.settings)
+        source = self._cache[0] if self._use_cache else detection
+        return source.jax_version(self.settings)
 
     @cached_property
     def _state(self) -> Schedule:
@@ -253,7 +254,8 @@ class Linter:
             self._outcomes |= cache.recall(
                 [job for job in jobs if job not in self._outcomes], self._state.index.graph
             )
-        missing = [job for job in jobs if job not in self._outcomes]
+        known, answers = self._outcomes, self._state.index.hierarchy.answers
+        missing = [j for j in jobs if j not in known or known[j].answers != answers(known[j].names)]
         outcomes = run_jobs(
             self._state.analyser,
             missing,

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Probe = tuple[str, str, int]
 # To consult this name is to depend on all of each file that is read.
 EVERY_NAME = "*"
+# Before a consulted name, this asks which of the project's classes have such a member.
+MEMBER = "."
 # In the log of reads, what sets a name apart from a path.
 _NAME = "\0"
 
@@ -90,6 +92,9 @@ class Project:
     def consult(self, names: Iterable[str]) -> None:
         """Log the use of top-level names. Other functions and classes may change unnoticed."""
         self.reads.update(_NAME + name for name in names)
+
+    def consult_member(self, name: str) -> None:
+        self.reads.add(_NAME + MEMBER + name)
 
     def consult_in(self, path: str, name: str) -> None:
         """Log the use of one file's top-level name."""

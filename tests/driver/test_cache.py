@@ -107,6 +107,9 @@ LIBRARY = [
     "def unseen(x):\n    return float(x[0])\n",
     "class Box:\n    def get(self, x):\n        return np.sin(x)\n",
     "class Box:\n    def get(self, x):\n        return jnp.sin(int(x))\n",
+    "class Bag:\n    def fetch(self, x):\n        return jnp.sin(opaque().pull(x))\n",
+    "class Bag:\n    fetch = None\n",
+    "class Sack:\n    def pull(self, x):\n        return jnp.sin(float(x))\n",
     "wrapped = jax.vmap(lambda x: unseen(x))\n",
     "# A remark.\n\n",
     "def spare():\n    pass\n",
@@ -114,15 +117,15 @@ LIBRARY = [
 STEADY = "@jax.jit\ndef steady(x):\n    return elsewhere(x)\n"
 USERS = {
     "b.py": "import a\njax.jit(a.g)(1.0, 2)\na.k(1.0)\na.wrapped(jnp.ones((2, 2)))\n",
-    "c.py": "import a\n@jax.jit\ndef f(x):\n    return opaque().get(x)\n",
+    "c.py": "import a\n@jax.jit\ndef f(x):\n    return opaque().get(x), opaque().fetch(x)\n",
     "e.py": "import a\na.steady(1.0)\n",
     "d.py": "import a\nkey = jax.random.key(0)\nprint(a.draw(key) + a.draw(key))\n",
 }
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 def test_results_carried_over_edits_equal_fresh_ones(tmp_path, store, analysed, seed):
-    draw, parts, spared = random.Random(seed), [LIBRARY[i] for i in (0, 1, 3, 4, 9)], 0
+    draw, parts, spared = random.Random(seed), [LIBRARY[i] for i in (0, 1, 3, 4, 9, 12)], 0
     write(tmp_path, {name: PRELUDE + text for name, text in {**USERS, "a.py": ""}.items()})
     editor = Linter(Settings(str(tmp_path), jax_version=(0, 10, 2)))
     for _ in range(30):
@@ -301,3 +304,21 @@ def test_another_required_jax_is_noticed(tmp_path, store):
         linter = Linter(Settings(str(tmp_path)), cache=True)
         severities += [f.severity for f in linter.lint(linter.project.files()).findings]
     assert severities == ["warning", "error", "warning"]
+
+
+def test_a_new_method_concerns_only_the_modules_that_ask_for_its_name(tmp_path, store, analysed):
+    shelf = PRELUDE + "class Shelf:\n    size = 1\n"
+    user = PRELUDE + "@jax.jit\ndef f(x):\n    return opaque().fetch(x)\n"
+    write(tmp_path, {"shelf.py": shelf, "user.py": user})
+    editor = Linter(Settings(str(tmp_path), jax_version=(0, 10, 2)))
+    editor.lint(editor.project.files())
+    lint(tmp_path, cache=True)
+    for name, affected in [("spare", ["shelf.py"]), ("fetch", ["shelf.py", "user.py"])]:
+        shelf += f"    def {name}(self, x):\n        return jnp.sin(float(x))\n"
+        write(tmp_path, {"shelf.py": shelf})
+        cold = lint(tmp_path)
+        editor.update(str(tmp_path / "shelf.py"), None)
+        analysed.clear()
+        assert lint(tmp_path, cache=True) == editor.lint(editor.project.files()) == cold
+        assert analysed == affected * 2
+    assert [finding.code for finding in cold.findings] == ["JAX103"]

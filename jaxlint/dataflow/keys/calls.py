@@ -266,6 +266,7 @@ class Program:
     def _is_a_property(self, name: str) -> Callable[[Symbol], bool]:
         def test(cls: Symbol) -> bool:
             self._catalogue.consult(cls)
+            self._catalogue.consult(cls)
             definition = self._catalogue.graph.summary(cls.path).definitions[f"{cls.name}.{name}"]
             return "property" in definition.references
 

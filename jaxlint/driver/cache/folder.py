@@ -16,10 +16,11 @@ from hashlib import blake2b
 from typing import Any
 
 import jaxlint
-from jaxlint.config import Settings
+from jaxlint.config import Settings, Version
+from jaxlint.project.environment import detection
 
 MAX_BYTES, MAX_DAYS = 200_000_000, 30
-_KINDS = ("report", "index", "modules", "methods", "digests")
+_KINDS = ("report", "index", "modules", "methods", "digests", "release")
 # The least that a file takes of the disk.
 _BLOCK = 4096
 # The folder may be one that the user has named, and hold other things.
@@ -54,6 +55,14 @@ class Folder:
 
     def save(self, kind: str, content: dict[str, Any]) -> None:
         self.write(kind, self.sealed(content))
+
+    def jax_version(self, settings: Settings) -> Version | None:
+        """Weighing a project's requirements takes a library that is slow to load."""
+        grounds, entry = digest(repr(detection.grounds(settings))), self.load("release")
+        if entry.get("grounds") != grounds:
+            entry = {"grounds": grounds, "version": detection.jax_version(settings)}
+            self.save("release", entry)
+        return tuple(entry["version"]) if entry["version"] else None
 
     def read(self, kind: str) -> bytes:
         with contextlib.suppress(OSError):

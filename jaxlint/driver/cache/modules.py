@@ -40,7 +40,7 @@ class Modules:
                 self.summaries[path] = summary.from_json(row)
             else:
                 self._earlier[path] = then, summary.from_json(row)
-        self._logged: set[Job] = set()
+        self._logged: dict[Job, Outcome] = {}
         self._length = 0
         self._followed = Followed({})
 
@@ -53,18 +53,18 @@ class Modules:
             entry = self._folder.opened(self._lines.get(self._slot(job), b""))
             if entry is None or job.path in earlier:
                 continue
-            stamp, (result, reads, probes, names) = entry
+            stamp, (result, reads, probes, *rest) = entry
             if stamp != self._stamp(map(self._digest_then, reads), probes, job):
                 continue
             outcome: Outcome | None
-            outcome = Outcome(rows.module_result(result), reads, list(map(tuple, probes)), names)
+            outcome = Outcome(rows.module_result(result), reads, list(map(tuple, probes)), *rest)
             edited = earlier.keys() & reads
             for path in edited:
                 outcome = outcome and carried(outcome, path, edit_of(path))
             if outcome is not None:
                 found[job] = outcome
                 if not edited:
-                    self._logged.add(job)
+                    self._logged[job] = outcome
         return found
 
     def recall_methods(self, index: Index) -> Followed:
@@ -75,7 +75,7 @@ class Modules:
             return Followed({})
         probes = list(map(tuple, entry["probes"]))
         self._followed = Followed(
-            rows.methods(entry["methods"]), entry["reads"], probes, entry["names"]
+            rows.methods(entry["methods"]), entry["reads"], probes, entry["names"], entry["answers"]
         )
         followed: Followed | None = self._followed
         for path in self._earlier.keys() & entry["reads"]:
@@ -85,21 +85,21 @@ class Modules:
         return followed or Followed({})
 
     def keep_methods(self, followed: Followed, index: Index) -> None:
-        methods, reads, probes, names = followed
+        methods, reads, probes, *_ = followed
         stamps = self._stamps
         is_whole = not any(method.failure for method in methods.values())
-        if len(methods) > len(self._followed.methods) and is_whole and stamps.still_hold(reads):
+        if methods and followed is not self._followed and is_whole and stamps.still_hold(reads):
             self._followed = followed
             stamp = self._stamp(map(stamps.of_file, reads), probes, index.structure)
-            basis = {"stamp": stamp, "reads": reads, "probes": probes, "names": names}
-            self._folder.save("methods", {**basis, "methods": rows.of_methods(methods)})
+            news = {"stamp": stamp, "methods": rows.of_methods(methods)}
+            self._folder.save("methods", followed._asdict() | news)
 
     def keep(self, outcomes: Mapping[Job, Outcome], summaries: Mapping[str, Summary]) -> None:
         folder, stamps, news = self._folder, self._stamps, {}
         fresh = {
             job: outcome
             for job, outcome in outcomes.items()
-            if job not in self._logged and not outcome.result.failures
+            if self._logged.get(job) is not outcome and not outcome.result.failures
         }
         unsummarised = summaries.keys() - self.summaries.keys()
         if not stamps.still_hold(unsummarised.union(*(one.reads for one in fresh.values()))):

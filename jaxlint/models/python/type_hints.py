@@ -193,10 +193,8 @@ def _declared(run: Run, cls: Class, name: str) -> Value | None:
 
 
 def _is_set_below(run: Run, cls: Class, name: str) -> bool:
-    return any(
-        f"{child.name}.{name}" in run.index.graph.summary(child.path).definitions
-        for child in run.index.hierarchy.descendants(virtual.symbol_of(cls))
-    )
+    hierarchy = run.index.hierarchy
+    return not set(hierarchy.having(name)).isdisjoint(hierarchy.descendants(virtual.symbol_of(cls)))
 
 
 def _initialised(run: Run, cls: Class, like: Instance) -> dict[str, Value]:

@@ -27,6 +27,7 @@ class ImportEffects:
         self._mentions: dict[str, set[str]] = {}
         self._registrations = cache(self._find_registrations)
         self._beside = cache(self._find_beside)
+        self._run_with = cache(self._find_run_with)
         self._helpers = cache(self._find_helpers)
 
     def on(self, path: str) -> Effects:
@@ -86,9 +87,11 @@ class ImportEffects:
 
     def _find_beside(self, sources: frozenset[str]) -> set[str]:
         """The files that are in some program with one of these."""
-        graph = self._graph
-        used = reachable(reachable(sources, lambda file: self._run_by.get(file, ())), graph.needs)
-        return used.union(*map(graph.runs_first, used))
+        return self._run_with(frozenset(reachable(sources, lambda f: self._run_by.get(f, ()))))
+
+    def _find_run_with(self, programs: frozenset[str]) -> set[str]:
+        used = reachable(programs, self._graph.needs)
+        return used.union(*map(self._graph.runs_first, used))
 
     def _mentioned(self, path: str) -> set[str]:
         """Every part of every dotted name that a file uses or imports."""

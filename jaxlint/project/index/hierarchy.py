@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
+from hashlib import blake2b
 from typing import NamedTuple
 
 from jaxlint.project.index.imports import ImportGraph, Symbol
+from jaxlint.project.project import MEMBER
 
 
 class Dispatch(NamedTuple):
@@ -29,6 +32,7 @@ class Hierarchy:
         self._graph = graph
         self._ancestors: dict[Symbol, list[Symbol]] = {}
         self._descendants: dict[Symbol, list[Symbol]] = {}
+        self._answers: dict[str, str] = {}
         self._overrides: dict[tuple[Symbol, str], list[Symbol]] = {}
 
     def bases(self, cls: Symbol) -> list[Symbol]:
@@ -56,23 +60,34 @@ class Hierarchy:
 
     def overrides(self, cls: Symbol, method: str) -> list[Symbol]:
         """The classes below one that define a method again."""
+        methods = self.defining(method)
         if (cls, method) not in self._overrides:
-            defining = set(self.defining(method))
+            defining = set(methods)
             below = self.descendants(cls) if defining else []
             self._overrides[cls, method] = [child for child in below if child in defining]
         return self._overrides[cls, method]
 
     def may_have(self, cls: Symbol, member: str) -> bool:
         """Whether a class, or one above or below it, defines a member."""
-        family = (cls, *self.ancestors(cls), *self.descendants(cls))
-        return any(
-            f"{one.name}.{name}" in self._graph.summary(one.path).definitions
-            for one in family
-            for name in (member, "__getattr__")
-        )
+        family = {cls, *self.ancestors(cls), *self.descendants(cls)}
+        return not family.isdisjoint([*self.having(member), *self.having("__getattr__")])
 
     def defining(self, method: str) -> list[Symbol]:
-        return self._methods.get(method, [])
+        self._graph.project.consult_member(method)
+        return self._members[0].get(method, [])
+
+    def having(self, member: str) -> list[Symbol]:
+        """The classes that define a method or a variable of this name."""
+        return [*self.defining(member), *self._members[1].get(member, ())]
+
+    def answers(self, names: Iterable[str]) -> str:
+        """A digest of which classes have the members among these consulted names."""
+        known, asked = self._answers, [name for name in names if name[:1] == MEMBER]
+        for name in asked:
+            if name not in known:
+                owners = [kind.get(name[1:]) for kind in self._members]
+                known[name] = _digest(repr((name, owners)))
+        return _digest("".join(map(known.__getitem__, asked)))
 
     @cached_property
     def _children(self) -> dict[Symbol, list[Symbol]]:
@@ -84,11 +99,17 @@ class Hierarchy:
         return found
 
     @cached_property
-    def _methods(self) -> dict[str, list[Symbol]]:
-        found: dict[str, list[Symbol]] = {}
+    def _members(self) -> tuple[dict[str, list[Symbol]], ...]:
+        """By name, the classes that have it as a method, and those that have it as a variable."""
+        found: tuple[dict[str, list[Symbol]], ...] = {}, {}
         for path in self._graph.project.files():
             for name, definition in self._graph.summary(path).definitions.items():
-                owner, _, method = name.partition(".")
-                if method and definition.kind == "function":
-                    found.setdefault(method, []).append(Symbol(path, owner))
+                owner, _, member = name.partition(".")
+                if member:
+                    kind = found[definition.kind != "function"]
+                    kind.setdefault(member, []).append(Symbol(path, owner))
         return found
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()

@@ -8,7 +8,7 @@ from functools import cached_property
 from hashlib import blake2b
 
 from jaxlint.project.index.hierarchy import Hierarchy
-from jaxlint.project.index.imports import ImportGraph, Symbol, is_test_file
+from jaxlint.project.index.imports import ImportGraph, Symbol
 from jaxlint.project.index.references import References
 from jaxlint.project.index.registrations import Registrations
 from jaxlint.project.index.summary import Summary, binds_names_by_code
@@ -30,25 +30,21 @@ class Index:
 
     @cached_property
     def structure(self) -> str:
-        """A digest of all by which one module can bear on another that does not import it."""
+        """A digest of how one module can bear on another that does not import it.
+
+        The classes' members are left to `Hierarchy.answers`, as a module asks about few of them.
+        """
         digest = blake2b(repr(self.registrations.shape()).encode(errors="replace"), digest_size=16)
         packages: tuple[str, ...] = ()
         for path in self.graph.project.files():
             summary = self.graph.summary(path)
-            # Nothing but its runner calls a test.
-            unused = (".test",) if is_test_file(path) else ()
-            members = [
-                (name, one.kind)
-                for name, one in summary.definitions.items()
-                if "." in name and not name[name.index(".") :].startswith(unused)
-            ]
             bases = [(n, b) for n in summary.bases if (b := self.hierarchy.bases(Symbol(path, n)))]
             if path.endswith("__init__.py") and binds_names_by_code(summary):
                 packages += (os.path.dirname(path),)
-            if members or bases:
-                digest.update(repr((path, bases, members)).encode(errors="replace"))
+            if bases:
+                digest.update(repr((path, bases)).encode(errors="replace"))
         for path in self.graph.project.files():
             if path.startswith(packages):
-                names = [*self.graph.summary(path).definitions]
+                names = [name for name in self.graph.summary(path).definitions if "." not in name]
                 digest.update(repr((path, names)).encode(errors="replace"))
         return digest.hexdigest()
