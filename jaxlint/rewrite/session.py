@@ -95,7 +95,7 @@ class _Session:
         self.functions: dict[ast.Module, list[tuple[Span, str]]] = {}
 
     def attempt(self) -> bool:
-        """Fix all that can be. False if that brought errors, whose causes have been noted."""
+        """Fix all that can be. False if that brought errors or had no end; the causes are noted."""
         allowed = self.errors()
         causes: dict[Fault, list[_Applied]] = {}
         for _ in range(MAX_ROUNDS):
@@ -108,6 +108,10 @@ class _Session:
             causes = {fault: causes.get(fault) or self.blame(fault, batch) for fault in surplus}
             allowed.update({fault: surplus[fault] for fault in surplus if not causes[fault]})
             causes = {fault: blamed for fault, blamed in causes.items() if blamed}
+        else:
+            # These fixes leave their faults standing, and would only pile up.
+            self.withdrawn.update(one.identity for one in batch)
+            return False
         for blamed in causes.values():
             identities = {one.identity for one in blamed}
             settled = len(identities) == 1 or identities <= self.suspects

@@ -150,3 +150,19 @@ def test_a_lazy_import_of_jax_stays_lazy(tmp_path: Path) -> None:
         "    return jax.jit(lambda x: np.exp(x))(np.ones(2, np.float32))\n"
     )
     assert fixed(tmp_path, program) == program.replace("np.exp", "jax.numpy.exp")
+
+
+def test_a_fix_that_never_clears_its_fault_is_withdrawn(tmp_path: Path, monkeypatch) -> None:
+    from jaxlint.fixes.codemods.silent import split_key
+
+    monkeypatch.setattr(split_key, "_is_one_variable", lambda first, second: True)
+    monkeypatch.setattr(session, "MAX_ROUNDS", 5)
+    path = tmp_path / "main.py"
+    path.write_text(
+        "import jax\ndef noise(key):\n    same = key\n    x = jax.random.normal(key)\n"
+        "    return x + jax.random.uniform(same)\n"
+    )
+    linter = Linter(Settings(str(tmp_path)))
+    assert linter.lint([str(path)]).findings[0].fix
+    outcome = session.fix(linter, [str(path)], unsafe=True)
+    assert (outcome.changes, [f.fix for f in outcome.report.findings]) == ({}, [None])

@@ -20,7 +20,7 @@ def repair(event: Event, plan: Plan) -> None:
     if event.spare and isinstance(operand, ast.Name) and _is_at_hand(event.spare, operand):
         plan.replace(operand, event.spare)
         plan.message = f"use the fresh key `{event.spare}`"
-    elif event.first.path == event.site.path and event.kind is not Reuse.NOT_ADVANCED:
+    elif event.kind is not Reuse.NOT_ADVANCED and _is_one_variable(event.first_operand, operand):
         _split_before(event.first_operand, event.kind, plan)
     else:
         raise Decline
@@ -28,6 +28,13 @@ def repair(event: Event, plan: Plan) -> None:
 
 def _is_at_hand(name: str, at: ast.AST) -> bool:
     return scopes.is_bound(name, at) and scopes.owner(name, at) is scopes.scope_of(at)
+
+
+def _is_one_variable(first: ast.expr | None, second: ast.expr | None) -> bool:
+    """Splitting spends the key too, so the second use must see the variable's new value."""
+    if not (isinstance(first, ast.Name) and isinstance(second, ast.Name) and first.id == second.id):
+        return False
+    return scopes.owner(first.id, first) is scopes.owner(second.id, second)
 
 
 def _split_before(key: ast.expr | None, kind: Reuse, plan: Plan) -> None:
