@@ -37,6 +37,11 @@ def _is_one_variable(first: ast.expr | None, second: ast.expr | None) -> bool:
     return scopes.owner(first.id, first) is scopes.owner(second.id, second)
 
 
+def _was_read_before(key: ast.Name) -> bool:
+    reads = (read for one in scopes.reaching(key.id, key) for read in scopes.reached(key.id, one))
+    return any((read.lineno, read.col_offset) < (key.lineno, key.col_offset) for read in reads)
+
+
 def _split_before(key: ast.expr | None, kind: Reuse, plan: Plan) -> None:
     if not isinstance(key, ast.Name) or scopes.owner(key.id, key) is not scopes.scope_of(key):
         raise Decline
@@ -47,6 +52,9 @@ def _split_before(key: ast.expr | None, kind: Reuse, plan: Plan) -> None:
         raise Decline
     if kind is Reuse.EACH_ROUND and not any(isinstance(n, (ast.For, ast.While)) for n in above):
         # The loop is JAX's or a caller's, and would not carry the new key on.
+        raise Decline
+    if kind is Reuse.KEPT and _was_read_before(key):
+        # What is handed on may be a copy that was taken then.
         raise Decline
     names = (f"subkey{number if number > 1 else ''}" for number in count(1))
     fresh = next(name for name in names if not syntax.mentions(key, name))
