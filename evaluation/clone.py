@@ -16,7 +16,7 @@ LISTS = Path(__file__).resolve().parent / "projects"
 def repositories():
     for path in [*LISTS.glob("*.txt"), *LISTS.glob("*.tsv")]:
         yield from re.findall(r"(?m)^([\w.-]+)/([\w.-]+)[@\t]", path.read_text(encoding="utf-8"))
-    for path in LISTS.glob("probes/*.tsv"):
+    for path in LISTS.glob("*probes/*.tsv"):
         yield tuple(path.stem.split("+"))
 
 
