@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Version
 from jaxlint.diagnostics import Note
+from jaxlint.driver.garbage import collect_young
 from jaxlint.driver.report import Claim, Lead, Method, ModuleResult
 from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.index import Index
@@ -112,6 +113,7 @@ class Dispatches:
                     method = Method([], [], [], f"{type(error).__name__}: {error}")
                 self._methods[dispatch] = method
                 pending += (one for lead in method.leads for one in lead.targets)
+                collect_young()
 
     def _ways(self, leads: Sequence[Lead]) -> list[_Way]:
         """The shortest to each method."""

@@ -1,4 +1,4 @@
-"""Frees the trees of files' earlier versions, in a process that keeps a linter for long."""
+"""Frees the cycles that analyses leave behind, and the trees of files' earlier versions."""
 
 from __future__ import annotations
 
@@ -7,6 +7,13 @@ import sys
 
 # A collection walks all that is alive, so one is due only when memory has grown by this much.
 _GROWTH = 1.25
+_YOUNG_OBJECTS = 500_000
+
+
+def collect_young() -> None:
+    """Between analyses, while Python's collector is paused, and once enough has piled up."""
+    if not gc.isenabled() and gc.get_count()[0] > _YOUNG_OBJECTS:
+        gc.collect(0)
 
 
 class Garbage:

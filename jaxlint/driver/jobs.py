@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jaxlint.config import Version
 from jaxlint.diagnostics import Finding, Note, Span
+from jaxlint.driver.garbage import collect_young
 from jaxlint.driver.report import Claim, Job, ModuleResult, Progress
 from jaxlint.project.files.reading import SourceError
 from jaxlint.project.index.index import Index
@@ -24,8 +24,6 @@ _BYTES_PER_WORKER, _BYTES_PER_ROOT = 60_000, 3_000
 _MAX_WORKERS = 8
 # How many of the first modules a worker takes one at a time, and how many at once after those.
 _ALONE_PER_WORKER, _BATCH = 8, 4
-# An analysis leaves cycles behind. They are collected when so many objects have piled up.
-_GARBAGE = 500_000
 
 
 class Outcome(NamedTuple):
@@ -82,8 +80,7 @@ def run_job(analyser: Analyser, job: Job) -> Outcome:
     for unread in errors:
         finding = Finding("JAX001", "error", unread.message, unread.span, anchors=(unread.span,))
         result.claims.append(Claim(finding, ""))
-    if not gc.isenabled() and gc.get_count()[0] > _GARBAGE:
-        gc.collect(0)
+    collect_young()
     paths, names = paths_and_names(reads)
     return Outcome(result, paths, sorted(probes), names, analyser.index.hierarchy.answers(names))
 

@@ -193,23 +193,17 @@ def _dissect(
         else:
             places[value] = len(key)
             if kind is Seq:
-                age = value.type != "tuple" and (
-                    value if value.born <= settled else value.born < fork
-                )
+                age = value.type != "tuple" and (value.born <= settled and value, value.born < fork)
                 note((value.type, len(value.items), value.guessed, age))
                 parts += value.items
                 parts.append(value.rest)
             elif kind is Instance:
-                age = (
-                    value
-                    if value.born <= settled or (not value.fields and type(value.cls) is External)
-                    else value.born < fork
-                )
-                note((age, value.fallback, *value.fields))
+                is_one = value.born <= settled or (not value.fields and type(value.cls) is External)
+                note((is_one and value, value.born < fork, value.fallback, *value.fields))
                 parts.append(value.cls)
                 parts += value.fields.values()
             elif kind is Dict:
-                age = value if value.born <= settled else value.born < fork
+                age = value.born <= settled and value, value.born < fork
                 note((age, value.frozen, *value.entries))
                 parts += value.entries.values()
                 parts.append(value.rest)
