@@ -206,7 +206,10 @@ def test_what_other_projects_left_is_pruned_by_age_and_by_size(tmp_path, store, 
         return store / name
 
     ages = {"a": 1, "b": 2, "c": 3, "d": cache.MAX_DAYS + 1}
-    files = {letter: left(f"{letter * 32}.modules", days) for letter, days in ages.items()}
+    files = {
+        letter: left(f"{letter * cache.DIGEST_LENGTH}.modules", days)
+        for letter, days in ages.items()
+    }
     foreign = left("notes.report", 400)
     faulty(tmp_path)
     lint(tmp_path, cache=True)

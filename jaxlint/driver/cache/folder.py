@@ -12,7 +12,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable
-from hashlib import blake2b
+from importlib.util import source_hash
 from typing import Any
 
 import jaxlint
@@ -20,16 +20,17 @@ from jaxlint.config import Settings, Version
 from jaxlint.project.environment import detection
 
 MAX_BYTES, MAX_DAYS = 200_000_000, 30
+DIGEST_LENGTH = 16
 _KINDS = ("report", "index", "modules", "methods", "digests", "release")
 # The least that a file takes of the disk.
 _BLOCK = 4096
 # The folder may be one that the user has named, and hold other things.
-_OWN_FILE = re.compile(rf"[0-9a-f]{{32}}\.({'|'.join(_KINDS)}|\d+\.tmp)")
+_OWN_FILE = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH},32}}\.({'|'.join(_KINDS)}|\d+\.tmp)")
 
 
 def digest(data: bytes | str) -> str:
-    encoded = data if isinstance(data, bytes) else data.encode(errors="replace")
-    return blake2b(encoded, digest_size=16).hexdigest()
+    """As Python checks its own cached bytecode. `hashlib` is slower, and slow to load."""
+    return source_hash(data if isinstance(data, bytes) else data.encode(errors="replace")).hex()
 
 
 class Folder:
@@ -46,7 +47,7 @@ class Folder:
 
     def opened(self, line: bytes) -> Any:
         """None, if it is damaged or from another context."""
-        checksum, body = line[:32], line[32:]
+        checksum, body = line[:DIGEST_LENGTH], line[DIGEST_LENGTH:]
         is_whole = checksum == digest(self.context.encode() + body).encode()
         return json.loads(body) if is_whole else None
 

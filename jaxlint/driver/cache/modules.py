@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 from jaxlint.config import Version
 from jaxlint.driver.cache import rows
-from jaxlint.driver.cache.folder import Folder, digest
+from jaxlint.driver.cache.folder import DIGEST_LENGTH, Folder, digest
 from jaxlint.driver.cache.stamps import Stamps
 from jaxlint.driver.carrying import carried, carried_methods, confined_edit
 from jaxlint.driver.dispatches import Followed
@@ -23,8 +23,6 @@ from jaxlint.project.index.index import Index
 from jaxlint.project.index.summary import Summary
 from jaxlint.project.project import Probe
 
-# The length of a digest, with which a line begins.
-_SLOT = 32
 # The log is written afresh when it has this many lines for each file of the project.
 _LINES_PER_FILE = 3
 
@@ -127,7 +125,7 @@ class Modules:
     def _lines(self) -> dict[bytes, bytes]:
         lines = self._folder.read("modules").split(b"\n")
         self._length += len(lines)
-        return {line[:_SLOT]: line[_SLOT:] for line in lines}
+        return {line[:DIGEST_LENGTH]: line[DIGEST_LENGTH:] for line in lines}
 
     def _stamp(self, digests: Iterable[str], probes: Iterable[Probe], task: object) -> str:
         return self._stamps.of(digests, probes, [task, self._version])
