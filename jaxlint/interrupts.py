@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -13,11 +12,8 @@ _TERMINATING = [number for number in signal.Signals if number.name in ("SIGTERM"
 
 def unwind_on_termination() -> None:
     """Let a cancelled job or a closed terminal run the clean-up that Ctrl-C does."""
-    main = os.getpid()
 
     def interrupt(number: int, _: object) -> None:
-        if os.getpid() != main:  # A forked worker of the linter's.
-            os._exit(128 + number)
         raise KeyboardInterrupt
 
     for number in _TERMINATING:

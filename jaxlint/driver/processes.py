@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
+from jaxlint import interrupts
+
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
@@ -32,13 +34,22 @@ def map_in_pool(
     context = multiprocessing.get_context(START_METHOD)
     with contextlib.suppress(OSError, NotImplementedError, BrokenExecutor):
         pool = ProcessPoolExecutor(workers, context, _start, (work,))
+        is_done = False
         try:
-            for result in pool.map(_run, batches):
-                deliver(result)
+            with interrupts.deferred():
+                futures = [pool.submit(_run, batch) for batch in batches]
+            for future in futures:
+                deliver(future.result())
+            is_done = True
         finally:
-            for child in multiprocessing.active_children():
-                child.kill()
-            pool.shutdown(cancel_futures=True)
+            with interrupts.deferred():
+                workers_left = multiprocessing.active_children()
+                for child in workers_left:
+                    child.kill()
+                for child in workers_left:
+                    child.join()
+                # The pool waits forever for the rest of a result whose writer was killed.
+                pool.shutdown(wait=is_done)
 
 
 def _start(work: Callable[[Any], Any]) -> None:
