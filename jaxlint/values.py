@@ -329,13 +329,15 @@ class Scope(Mutable):
 class Module(Value):
     """A module of the project. `path` is a folder for a namespace package."""
 
-    __slots__ = ("done", "path", "scope")
+    __slots__ = ("done", "opened", "path", "scope")
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.scope = Scope(self, None, 0)
         # The names, and the top-level statements, that have been evaluated.
         self.done: set[object] = set()
+        # The functions whose bodies have been run or read.
+        self.opened: dict[FunctionNode, Class | None] = {}
 
 
 @final
@@ -364,6 +366,12 @@ class Function(Mutable):
         self.born = born
         self.defaults: dict[str, Value] = {}
         self.attributes: dict[str, Value] = {}
+
+    @property
+    def code(self) -> FunctionNode:
+        """Its node, for whoever looks into the body: the analysis then depends on that."""
+        self.scope.module.opened[self.node] = self.owner
+        return self.node
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jaxlint.project.consulted import ancestors_of
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.project.index.index import Index
 from jaxlint.project.index.summary import Definition, dotted
@@ -39,16 +40,10 @@ class Catalogue:
         self._nodes: dict[str, dict[str, list[ast.stmt]]] = {}
 
     def resolve(self, path: str, name: str) -> tuple[Symbol, str] | None:
-        found = self.graph.resolve(path, name)
-        if found is None or found[0].path:
-            self.project.consult(name.split("."))
-        if found is not None and found[0].path not in ("", path):
-            self.project.reads.update(self.graph.imports(path))
-            self.consult(found[0])
-        return found
+        return self.graph.consult(path, name)
 
     def consult(self, symbol: Symbol) -> None:
-        self.project.consult_in(symbol.path, symbol.name.partition(".")[0])
+        self.project.consult_definition(*symbol)
 
     def outside(self, path: str, node: ast.AST) -> str:
         """The dotted name outside the project that an expression spells, or ""."""
@@ -92,7 +87,12 @@ class Catalogue:
         members = (Symbol(c.path, f"{c.name}.{name}") for c in self.lineage(cls))
         return next((member for member in members if self.definition(member)), None)
 
+    def bases(self, cls: Symbol) -> list[Symbol]:
+        self.project.consult([ancestors_of(cls.name)])
+        return self.hierarchy.bases(cls)
+
     def lineage(self, cls: Symbol) -> list[Symbol]:
+        self.project.consult([ancestors_of(cls.name)])
         return [cls, *self.hierarchy.ancestors(cls)]
 
     def methods(self, cls: Symbol, name: str) -> list[Code]:

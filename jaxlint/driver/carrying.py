@@ -1,60 +1,70 @@
-"""Carries results over an edit to another file, if they used nothing that was changed."""
+"""Carries results over an edit, if they used nothing that was changed."""
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 
 from jaxlint.diagnostics import Finding, Note, Span
 from jaxlint.driver.dispatches import Followed
-from jaxlint.driver.jobs import Outcome
-from jaxlint.driver.report import Lead, Method, ModuleResult
-from jaxlint.project.index.layout import Edit, edit_between
-from jaxlint.project.index.summary import Summary
-from jaxlint.project.project import EVERY_NAME
+from jaxlint.driver.jobs import Analyser, Outcome, rechecked
+from jaxlint.driver.report import Job, Lead, Method, ModuleResult
+from jaxlint.project.index.edits import Edit
+from jaxlint.project.nodes import Def, required_arguments
 
 
-def confined_edit(old: Summary, new: Summary) -> Edit | None:
-    """An import counts wherever it stands, since it tells which files a program has."""
-    imports = ({(module, level, *names) for module, level, names in s.imports} for s in (old, new))
-    is_alike = next(imports) == next(imports) and old.aliases == new.aliases
-    return edit_between(old.layout, new.layout) if is_alike and old.layout and new.layout else None
+class _Gone(Exception):
+    """A result names a place in code that has changed."""
 
 
-def carried(outcome: Outcome, path: str, edit: Edit | None) -> Outcome | None:
-    """The outcome after an edit to a file that it read, or None if only an analysis can tell."""
-    findings = (claim.finding for claim in outcome.result.claims)
-    if edit is None or _is_touched(outcome.names, findings, path, edit):
+class Carrier:
+    """Gives None where only an analysis can tell."""
+
+    def __init__(self, edit: Edit) -> None:
+        self._edit, self._path = edit, edit.path
+        self._has_moved = any(old != new for old, new in edit.rows.items())
+        self._place = re.compile(rf"(?:^|(?<= )){re.escape(edit.path)}:(\d+)")
+        self._key = cache(self._moved_key)
+
+    def outcome(self, old: Outcome, job: Job, analyser: Analyser) -> Outcome | None:
+        if self._is_touched(old.names, (claim.finding for claim in old.result.claims)):
+            return None
+        try:
+            new = old._replace(result=self._result(old.result)) if self._has_moved else old
+        except _Gone:
+            return None
+        if job.path != self._path:
+            return new
+        return rechecked(analyser, job, new) if self._spares_its_module(old, analyser) else None
+
+    def methods(self, old: Followed) -> Followed | None:
+        if self._is_touched(old.names, (f for one in old.methods.values() for f in one.findings)):
+            return None
+        if not self._has_moved:
+            return old
+        with suppress(_Gone):
+            return old._replace(methods={key: self._method(m) for key, m in old.methods.items()})
         return None
-    move = _Move(path, edit)
-    return outcome._replace(result=move.result(outcome.result)) if move.is_needed else outcome
 
+    def _is_touched(self, names: Iterable[str], findings: Iterable[Finding]) -> bool:
+        if not self._edit.names.isdisjoint(names):
+            return True
+        # A finding's message may name a row.
+        spans = (span for f in findings for span in (f.span, *(note.span for note in f.trace)))
+        return any(span.path == self._path for span in spans)
 
-def carried_methods(followed: Followed, path: str, edit: Edit | None) -> Followed | None:
-    findings = (finding for method in followed.methods.values() for finding in method.findings)
-    if edit is None or _is_touched(followed.names, findings, path, edit):
-        return None
-    move = _Move(path, edit)
-    if not move.is_needed:
-        return followed
-    return followed._replace(methods={key: move.method(m) for key, m in followed.methods.items()})
+    def _spares_its_module(self, old: Outcome, analyser: Analyser) -> bool:
+        """A module's own analysis runs all of its top level, new statements too."""
+        outline = analyser.index.graph.project.outline(self._path)
+        if outline is None or old.result.claims or not self._edit.mentions.isdisjoint(old.names):
+            return False
+        added = (one for name in self._edit.rebound for one in outline.statements.get(name, ()))
+        return all(map(_is_inert, added))
 
-
-def _is_touched(names: Iterable[str], findings: Iterable[Finding], path: str, edit: Edit) -> bool:
-    if not (edit.names | {EVERY_NAME}).isdisjoint(names):
-        return True
-    # A finding's message may name a row.
-    return any(path in (f.span.path, *(note.span.path for note in f.trace)) for f in findings)
-
-
-class _Move:
-    """Gives the places in an edited file their new rows."""
-
-    def __init__(self, path: str, edit: Edit) -> None:
-        self._path, self._edit = path, edit
-        self.is_needed = any(distance for _, distance in edit.moves)
-
-    def result(self, old: ModuleResult) -> ModuleResult:
+    def _result(self, old: ModuleResult) -> ModuleResult:
         return old._replace(
             claims=[claim._replace(premise=self._key(claim.premise)) for claim in old.claims],
             called=self._keys(old.called),
@@ -71,27 +81,35 @@ class _Move:
             leads=[*map(self._lead, old.leads)],
         )
 
-    def method(self, old: Method) -> Method:
+    def _method(self, old: Method) -> Method:
         return old._replace(leads=[*map(self._lead, old.leads)], traced=self._keys(old.traced))
 
     def _lead(self, old: Lead) -> Lead:
         call = old.call and self._span(old.call)
         return Lead(tuple(self._notes(old.steps)), call, self._span(old.anchor), old.targets)
 
-    def _key(self, old: str) -> str:
-        if self._path not in old:
-            return old
-        place = rf"(?:^|(?<= )){re.escape(self._path)}:(\d+)"
-        return re.sub(place, lambda match: f"{self._path}:{self._edit.moved(int(match[1]))}", old)
+    def _moved_key(self, old: str) -> str:
+        return self._place.sub(lambda match: f"{self._path}:{self._row(int(match[1]))}", old)
 
     def _keys(self, old: Iterable[str]) -> list[str]:
-        return sorted(map(self._key, old))
+        return sorted([self._key(key) if self._path in key else key for key in old])
 
     def _span(self, old: Span) -> Span:
         if old.path != self._path:
             return old
-        distance = self._edit.moved(old.row) - old.row
-        return old._replace(row=old.row + distance, end_row=old.end_row + distance)
+        return old._replace(row=self._row(old.row), end_row=self._row(old.end_row))
 
     def _notes(self, old: Iterable[Note]) -> list[Note]:
         return [Note(self._span(note.span), note.message) for note in old]
+
+    def _row(self, old: int) -> int:
+        if old not in self._edit.rows:
+            raise _Gone
+        return self._edit.rows[old]
+
+
+def _is_inert(statement: ast.stmt) -> bool:
+    """Whether it only binds a name. A function that needs no arguments is run as it stands."""
+    if isinstance(statement, Def):
+        return not statement.decorator_list and required_arguments(statement) > 0
+    return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)

@@ -42,7 +42,7 @@ class Dispatches:
 
     def __init__(self, index: Index, jax_version: Version | None, known: Followed) -> None:
         self._index, self._project, self._version = index, index.graph.project, jax_version
-        holds = known.answers == index.hierarchy.answers(known.names)
+        holds = known.answers == index.answers_to(known.names)
         self._known = known if holds else Followed({})
         self._methods = dict(self._known.methods)
         self._reads, self._probes = set[str](), set[Probe]()
@@ -59,7 +59,7 @@ class Dispatches:
                 sorted({*known.reads, *paths}),
                 sorted({*known.probes, *self._probes}),
                 names,
-                self._index.hierarchy.answers(names),
+                self._index.answers_to(names),
             )
         return self._known
 

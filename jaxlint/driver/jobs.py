@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,9 +33,9 @@ class Outcome(NamedTuple):
     result: ModuleResult
     reads: list[str]
     probes: list[Probe]
-    # The top-level names that it used, in whichever of those files, and the members it asked for.
+    # What it used within those files, as `consulted` spells that.
     names: list[str]
-    # What the hierarchy said of those members.
+    # What the index said of those names.
     answers: str
 
 
@@ -62,6 +63,19 @@ class Analyser:
         result.claims.extend(self._flows.claims(job.path))
         return result
 
+    def is_text_clean(self, job: Job) -> bool:
+        """Whether the checks that need no root find nothing."""
+        from jaxlint.models.releases.suspects import suspect_rows
+
+        source = self.index.graph.project.source(job.path)
+        if source.errors or self._flows.claims(job.path):
+            return False
+        if not suspect_rows(source.text):
+            return True
+        from jaxlint.driver.analysis import removed_names
+
+        return not removed_names(self.index, job, self.version)
+
 
 def run_job(analyser: Analyser, job: Job) -> Outcome:
     project = analyser.index.graph.project
@@ -82,7 +96,21 @@ def run_job(analyser: Analyser, job: Job) -> Outcome:
         result.claims.append(Claim(finding, ""))
     collect_young()
     paths, names = paths_and_names(reads)
-    return Outcome(result, paths, sorted(probes), names, analyser.index.hierarchy.answers(names))
+    return Outcome(result, paths, sorted(probes), names, analyser.index.answers_to(names))
+
+
+def rechecked(analyser: Analyser, job: Job, old: Outcome) -> Outcome | None:
+    """The outcome after an edit that no root can reach, if the new text shows nothing either."""
+    index, reads, probes = analyser.index, set[str](), set(old.probes)
+    if old.answers != index.answers_to(old.names):
+        return None
+    # The analysis that follows meets the same bug, and reports it.
+    with index.graph.project.logging(reads, probes), suppress(Exception):
+        if analyser.is_text_clean(job):
+            paths, names = paths_and_names(reads)
+            paths, names = sorted({*paths, *old.reads}), sorted({*names, *old.names})
+            return Outcome(old.result, paths, sorted(probes), names, index.answers_to(names))
+    return None
 
 
 def run_jobs(
@@ -128,11 +156,12 @@ def _shared_out(
     deliver: Callable[[dict[Job, Outcome]], None],
 ) -> None:
     """Those that may take longest go first, so that the workers end together."""
-    # Forked workers then need not load these each.
+    # Forked workers then need not load these each, nor work out the answers.
     import jaxlint.driver.analysis
     import jaxlint.driver.flows  # noqa: F401
     from jaxlint.driver.processes import map_in_pool
 
+    analyser.index.answers_to(())
     content = analyser.index.graph.project.content
     ranked = sorted(jobs, key=lambda job: (-len(job.roots), -len(content(job.path))))
     alone = workers * _ALONE_PER_WORKER

@@ -6,7 +6,7 @@ import gc
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from jaxlint.config import Settings, Version
@@ -17,10 +17,8 @@ from jaxlint.project.environment import detection
 from jaxlint.project.project import Probe, Project
 
 if TYPE_CHECKING:
-    from jaxlint.driver.cache.folder import Folder
     from jaxlint.driver.cache.modules import Modules
-    from jaxlint.driver.cache.reports import Reports
-    from jaxlint.driver.cache.stamps import Stamps
+    from jaxlint.driver.cache.parts import Cache
     from jaxlint.driver.coverage import Covered
     from jaxlint.driver.dispatches import Dispatches, Followed
     from jaxlint.driver.hints import Hint
@@ -49,38 +47,45 @@ class Linter:
         self._use_cache = cache and not overlays
         self._parallel = parallel
         self._outcomes: dict[Job, Outcome] = {}
-        # What is known of methods from before the last change, and for which project structure.
-        self._carried: tuple[Followed, str] | None = None
+        # What is known of methods from before the last change.
+        self._carried: Followed | None = None
 
     @cached_property
     def jax_version(self) -> Version | None:
-        source = self._cache[0] if self._use_cache else detection
-        return source.jax_version(self.settings)
+        if self._use_cache:
+            return self._cache.folder.jax_version()
+        return detection.jax_version(self.settings)
 
     @cached_property
     def _state(self) -> Schedule:
         """All that is derived from the files as they now stand."""
         from jaxlint.driver.schedule import Schedule
+        from jaxlint.project.index.imports import nothing_kept
 
-        return Schedule(self.project, self._summaries, self.jax_version)
+        recall = self._cache.summaries.recall if self._use_cache else nothing_kept
+        schedule = Schedule(self.project, self._summaries, recall, self.jax_version)
+        if self._use_cache:
+            self._cache.plans.resume(schedule)
+        return schedule
 
     @cached_property
     def _dispatches(self) -> Dispatches:
         from jaxlint.driver.dispatches import Dispatches, Followed
 
-        index, known = self._state.index, Followed({})
-        if self._uses_cache():
-            known = self._kept_modules.recall_methods(index)
-        elif self._carried and self._carried[1] == index.structure:
-            known = self._carried[0]
-        return Dispatches(index, self.jax_version, known)
+        known = self._kept_modules.recall_methods() if self._uses_cache() else self._carried
+        return Dispatches(self._state.index, self.jax_version, known or Followed({}))
 
     def update(self, path: str, content: bytes | str | None) -> None:
         """Set a whole file's overlay. None drops it, and has the disk read again."""
-        from jaxlint.driver.carrying import carried, carried_methods, confined_edit
+        from jaxlint.driver.carrying import Carrier
+        from jaxlint.project.index.edits import edit_between
 
         if "_dispatches" in vars(self):
-            self._carried = vars(self).pop("_dispatches").followed(), self._state.index.structure
+            self._carried = vars(self).pop("_dispatches").followed()
+        if self._use_cache and "_state" in vars(self):
+            # The cache stands for the disk, and is of no use from here on.
+            for file in self.project.files():
+                self._state.index.graph.summary(file)
         resolver = self.project.resolver
         self.project.update(path, content)
         moved = self.project.resolver is not resolver
@@ -88,20 +93,26 @@ class Linter:
         vars(self).pop("_state", None)
         self._use_cache = False
         outcomes, self._outcomes = self._outcomes, {}
-        edit = lru_cache(lambda: old and confined_edit(old, self._state.index.graph.summary(path)))
         find = self.project.resolver.find
+
+        @cache
+        def carrier() -> Carrier | None:
+            edit = old and edit_between(path, old, self._state.index.graph.summary(path))
+            return Carrier(edit) if edit else None
 
         def is_lost(probes: Sequence[Probe]) -> bool:
             return moved and any(resolver.find(*probe) != find(*probe) for probe in probes)
 
         for job, outcome in outcomes.items():
-            if job.path != path and not is_lost(outcome.probes):
-                kept = carried(outcome, path, edit()) if path in outcome.reads else outcome
-                self._outcomes |= {job: kept} if kept else {}
-        if self._carried:
-            known, structure = self._carried
-            methods = carried_methods(known, path, edit()) if path in known.reads else known
-            self._carried = (methods, structure) if methods and not is_lost(known.probes) else None
+            # The module's own analysis waits until it is asked for.
+            kept = None if job.path == path or is_lost(outcome.probes) else outcome
+            if kept and path in kept.reads:
+                kept = one.outcome(kept, job, self._state.analyser) if (one := carrier()) else None
+            self._outcomes |= {job: kept} if kept else {}
+        if self._carried and is_lost(self._carried.probes):
+            self._carried = None
+        elif self._carried and path in self._carried.reads:
+            self._carried = one.methods(self._carried) if (one := carrier()) else None
         # It may be told of further changes before it is next used.
         vars(self).pop("_state", None)
 
@@ -112,18 +123,19 @@ class Linter:
     def lint(self, files: Sequence[str]) -> Report:
         """The faults in these files or reached from them, given all their callers."""
         with _collector_paused():
-            reports = self._kept_reports if self._uses_cache() else None
+            reports = self._cache.reports if self._uses_cache() else None
             report = reports.recall(files) if reports else None
             if report is None:
-                cache = self._kept_modules if reports else None
                 self.project.after_parse = self._after_parse
+                cache = self._kept_modules if reports else None
                 assumed = self._assumed()
                 named = list(dict.fromkeys([*files, *assumed]))
                 results = self._analyse([*named, *self._state.callers(named)], assumed, cache)
                 report = merge(results, set(named), self.reports)._replace(files=len(files))
                 report = self._with_fixes(report, results)
                 if cache and reports:
-                    reports.keep(files, report, self._outcomes.values(), self._keep(cache))
+                    reads = self._keep(cache, with_plan=True).reads
+                    reports.keep(files, report, self._outcomes.values(), reads, self._cache.plans)
             return report
 
     def lint_module(self, path: str, *, fixes: bool = False) -> Report:
@@ -132,7 +144,7 @@ class Linter:
             cache = self._kept_modules if self._uses_cache() else None
             results = self._analyse([path], self._assumed(), cache)
             if cache:
-                self._keep(cache)
+                self._keep(cache, with_plan=not self._cache.plans.is_current)
             report = merge(results, {path}, self.reports)
             return self._with_fixes(report, results) if fixes else report
 
@@ -197,31 +209,22 @@ class Linter:
         return self._use_cache and self.goal == Goal()
 
     @cached_property
-    def _cache(self) -> tuple[Folder, Stamps]:
-        from jaxlint.driver.cache.folder import Folder
-        from jaxlint.driver.cache.stamps import Stamps
+    def _cache(self) -> Cache:
+        from jaxlint.driver.cache.parts import Cache
 
-        folder = Folder(self.settings)
-        return folder, Stamps(self.project, folder, self._born)
-
-    @cached_property
-    def _kept_reports(self) -> Reports:
-        from jaxlint.driver.cache.reports import Reports
-
-        return Reports(self.project, *self._cache)
+        return Cache(self.project, self._born)
 
     @cached_property
     def _kept_modules(self) -> Modules:
-        from jaxlint.driver.cache.modules import Modules
+        return self._cache.modules(self._state.analyser)
 
-        modules = Modules(*self._cache, self.jax_version)
-        self._summaries |= modules.summaries
-        return modules
-
-    def _keep(self, cache: Modules) -> Followed:
-        followed = self._dispatches.followed()
-        cache.keep_methods(followed, self._state.index)
-        cache.keep(self._outcomes, self._summaries)
+    def _keep(self, cache: Modules, *, with_plan: bool) -> Followed:
+        followed, files = self._dispatches.followed(), self.project.files()
+        self._cache.summaries.keep(self._summaries, files)
+        if with_plan:
+            self._cache.plans.keep(self._state.plan(), self._summaries)
+        cache.keep_methods(followed)
+        cache.keep(self._outcomes, files)
         return followed
 
     def _assumed(self) -> dict[str, Assumed]:
@@ -251,10 +254,8 @@ class Linter:
         from jaxlint.driver.jobs import run_jobs
 
         if cache is not None:
-            self._outcomes |= cache.recall(
-                [job for job in jobs if job not in self._outcomes], self._state.index.graph
-            )
-        known, answers = self._outcomes, self._state.index.hierarchy.answers
+            self._outcomes |= cache.recall([job for job in jobs if job not in self._outcomes])
+        known, answers = self._outcomes, self._state.index.answers_to
         missing = [j for j in jobs if j not in known or known[j].answers != answers(known[j].names)]
         outcomes = run_jobs(
             self._state.analyser,

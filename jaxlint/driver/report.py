@@ -84,8 +84,6 @@ class Job(NamedTuple):
     reaches_jax: bool
     # The functions that are worth running with no caller.
     roots: tuple[str, ...]
-    # A digest of the project's subclasses and registrations.
-    structure: str
     assumed: Assumed
     # What the rest of its program does to it.
     effects: Effects = Effects()

@@ -15,9 +15,11 @@ from jaxlint.engine.semantics.modules import apply_patches, module_at
 from jaxlint.models.python.signatures import underlying
 from jaxlint.models.tracing import assumed_calls, recompilation
 from jaxlint.models.tracing.transform_call import FlaggedCalls, OpenCalls
+from jaxlint.project.consulted import mention_of
 from jaxlint.project.files.source import Source
 from jaxlint.project.index.imports import is_test_file
-from jaxlint.project.nodes import Def, first_row, nested_statements
+from jaxlint.project.index.summary import words_in
+from jaxlint.project.nodes import Def, first_row, nested_statements, required_arguments
 from jaxlint.values import (
     UNKNOWN,
     Class,
@@ -114,7 +116,13 @@ class Roots:
         """Run the `tests`, or all, and the `chosen` functions, callers before their callees."""
         candidates = [c for c in self._candidates() if self._is_root(c, chosen)]
         candidates.reverse()
-        candidates.sort(key=lambda c: (not self._is_test(c), bool(_required(c)), self._is_used(c)))
+        candidates.sort(
+            key=lambda c: (
+                not self._is_test(c),
+                bool(required_arguments(c.node)),
+                self._is_used(c.node.name),
+            )
+        )
         for candidate in candidates:
             if self._is_test(candidate):
                 if tests is None or candidate.name in tests:
@@ -133,7 +141,7 @@ class Roots:
             batch, run.wraps = run.wraps, []
             seen.update(key_of_wrap(wrap) for wrap, _ in batch if wrap.calls)
             batch.reverse()
-            batch.sort(key=lambda w: w[0].target is not None and w[0].target.name in self._used)
+            batch.sort(key=lambda w: w[0].target is not None and self._is_used(w[0].target.name))
             for wrap, context in batch:
                 key = key_of_wrap(wrap)
                 if not wrap.calls and (wrap.target or wrap.names) and key not in seen:
@@ -198,7 +206,7 @@ class Roots:
         if isinstance(value, External) or (isinstance(value, Wrap) and value.target is not None):
             return False
         # What takes no arguments can be run as it stands, with every value known.
-        is_runnable = candidate.owner is None and not _required(candidate)
+        is_runnable = candidate.owner is None and not required_arguments(candidate.node)
         return candidate.name in chosen or (is_runnable and not is_test_file(self.source.path))
 
     def _is_test(self, candidate: Candidate) -> bool:
@@ -242,11 +250,11 @@ class Roots:
     @cached_property
     def _used(self) -> set[str]:
         """The names that the module's own code refers to."""
-        definitions = self.run.index.graph.summary(self.source.path).definitions.values()
-        return {name.rpartition(".")[2] for one in definitions for name in one.references}
+        return words_in(self.run.index.graph.summary(self.source.path))
 
-    def _is_used(self, candidate: Candidate) -> bool:
-        return candidate.node.name in self._used
+    def _is_used(self, name: str) -> bool:
+        self.run.project.consult([mention_of(name)])
+        return name in self._used
 
     def _assume(self, wrap: Wrap, context: Context) -> None:
         doubt = min(context.doubt, Confidence.ASSUMED) if context.trace else Confidence.ASSUMED
@@ -270,7 +278,7 @@ class Roots:
             p.arg: assumed_calls.stand_in(run, candidate.function, p) for p in node.args.kwonlyargs
         }
         rest, more = (UNKNOWN if star else None for star in (node.args.vararg, node.args.kwarg))
-        if not _required(candidate):
+        if not required_arguments(candidate.node):
             # It can be called as it stands.
             args, kwargs, rest, more = [], {}, None, None
         callee = callee.function if isinstance(callee, Obscured) else callee
@@ -310,10 +318,3 @@ def _definitions(body: list[ast.stmt]) -> Iterator[Def | ast.ClassDef]:
 def _takes_receiver(candidate: Candidate) -> bool:
     static = isinstance(candidate.value, Descriptor) and candidate.value.kind == "staticmethod"
     return candidate.owner is not None and not static
-
-
-def _required(candidate: Candidate) -> int:
-    """How many arguments a call must give, counting `self`; `*args` counts as one."""
-    signature = candidate.node.args
-    given = len(signature.posonlyargs) + len(signature.args) - len(signature.defaults)
-    return given + signature.kw_defaults.count(None) + bool(signature.vararg)

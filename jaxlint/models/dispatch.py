@@ -16,6 +16,7 @@ from jaxlint.models.arrays import indexing, operations, private_names
 from jaxlint.models.python import containers, managers, patching, stdlib, type_hints
 from jaxlint.models.tables import host_function, jax_function
 from jaxlint.models.tracing import donation, switches, transform_call
+from jaxlint.project.consulted import imports_of
 from jaxlint.project.index.imports import Symbol
 from jaxlint.values import Array, Class, External, Function, Native, Tracer, Value, Wrap
 
@@ -42,11 +43,11 @@ class Models:
         patching.by_fixture(call)
 
     def is_jax_code(self, run: Run, cls: Symbol, method: str) -> bool:
-        run.project.consult_in(cls.path, cls.name)
+        run.project.consult_definition(cls.path, f"{cls.name}.{method}")
         return goals.computes_with_jax(run.index, Symbol(cls.path, f"{cls.name}.{method}"))
 
     def is_for_the_host(self, run: Run, path: str) -> bool:
-        run.project.reads.add(path)
+        run.project.consult_in(path, imports_of(path))
         imports = run.index.graph.summary(path).imports
         return any(not level and name.partition(".")[0] == "numba" for name, level, _ in imports)
 

@@ -28,17 +28,17 @@ class Roots:
         self._index = index
         self._wrappers = index.graph.project.settings.jit_wrappers
         self._wrapper_words = {name.rpartition(".")[2] for name in self._wrappers}
-        self._reaches_a_transform = Reach(index.references, self._is_transform)
+        self._reaches_a_transform = Reach(index.references, self.is_transform)
 
     def of(self, path: str) -> tuple[str, ...]:
         definitions = self._index.graph.summary(path).definitions
         return tuple(
             name
             for name, definition in definitions.items()
-            if definition.kind == "function" and self._is_root(Symbol(path, name))
+            if definition.kind == "function" and self.is_root(Symbol(path, name))
         )
 
-    def _is_root(self, symbol: Symbol) -> bool:
+    def is_root(self, symbol: Symbol) -> bool:
         if is_test_file(symbol.path) and symbol.name.rpartition(".")[2].startswith("test"):
             return True
         references = self._index.graph.summary(symbol.path).definitions[symbol.name].references
@@ -49,7 +49,7 @@ class Roots:
             return True
         return self._reaches_a_transform(symbol)
 
-    def _is_transform(self, symbol: Symbol) -> bool:
+    def is_transform(self, symbol: Symbol) -> bool:
         if symbol.path:
             return symbol.name in self._wrapper_words
         return symbol.name in self._wrappers or _applies_a_transform(symbol.name)

@@ -78,6 +78,19 @@ def first_row(node: ast.AST) -> int:
     return int(getattr(opening(node), "lineno", 0))
 
 
+def required_arguments(node: Def) -> int:
+    """How many a call must give, counting `self`; `*args` counts as one."""
+    signature = node.args
+    given = len(signature.posonlyargs) + len(signature.args) - len(signature.defaults)
+    return given + signature.kw_defaults.count(None) + bool(signature.vararg)
+
+
+def assigned_names(node: ast.AST) -> list[str]:
+    targets = [node.target] if isinstance(node, ast.AnnAssign) else getattr(node, "targets", [])
+    parts = [part for target in targets for part in getattr(target, "elts", [target])]
+    return [part.id for part in parts if isinstance(part, ast.Name)]
+
+
 def imported_names(node: ast.Import | ast.ImportFrom) -> list[tuple[ast.alias, str, str]]:
     """Each alias, with the name that it binds and the dotted name that this stands for."""
     if isinstance(node, ast.Import):

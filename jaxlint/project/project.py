@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from jaxlint.config import Settings
 from jaxlint.diagnostics import Span
+from jaxlint.project.consulted import body_of
 from jaxlint.project.files import discovery
 from jaxlint.project.files.reading import (
     SourceError,
@@ -24,10 +25,6 @@ if TYPE_CHECKING:
 
 # An import that was looked for: the importer's folder, the dotted name, and the leading dots.
 Probe = tuple[str, str, int]
-# To consult this name is to depend on all of each file that is read.
-EVERY_NAME = "*"
-# Before a consulted name, this asks which of the project's classes have such a member.
-MEMBER = "."
 # In the log of reads, what sets a name apart from a path.
 _NAME = "\0"
 
@@ -90,16 +87,16 @@ class Project:
             self.reads, self.probes = outer
 
     def consult(self, names: Iterable[str]) -> None:
-        """Log the use of top-level names. Other functions and classes may change unnoticed."""
+        """Log these, as `consulted` spells them. The rest of a file may change unnoticed."""
         self.reads.update(_NAME + name for name in names)
 
-    def consult_member(self, name: str) -> None:
-        self.reads.add(_NAME + MEMBER + name)
-
-    def consult_in(self, path: str, name: str) -> None:
-        """Log the use of one file's top-level name."""
+    def consult_in(self, path: str, *names: str) -> None:
         self.reads.add(path)
-        self.consult([name])
+        self.consult(names)
+
+    def consult_definition(self, path: str, name: str) -> None:
+        """Log the use of a definition as the index knows it: with its body, or its class."""
+        self.consult_in(path, name.partition(".")[0], body_of(name))
 
     def content(self, path: str) -> bytes:
         """A file's bytes; none if it cannot be read."""

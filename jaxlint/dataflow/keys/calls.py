@@ -152,7 +152,7 @@ class Program:
     def _super(self) -> Term:
         """The receiver with its own class left out, sharing its fields."""
         owner = self._code.owner
-        bases = self._catalogue.hierarchy.bases(owner) if owner else []
+        bases = self._catalogue.bases(owner) if owner else []
         if self.receiver is None or len(bases) != 1:
             return Term()
         view = _Super({}, self.receiver)
@@ -265,10 +265,8 @@ class Program:
 
     def _is_a_property(self, name: str) -> Callable[[Symbol], bool]:
         def test(cls: Symbol) -> bool:
-            self._catalogue.consult(cls)
-            self._catalogue.consult(cls)
-            definition = self._catalogue.graph.summary(cls.path).definitions[f"{cls.name}.{name}"]
-            return "property" in definition.references
+            definition = self._catalogue.definition(Symbol(cls.path, f"{cls.name}.{name}"))
+            return definition is not None and "property" in definition.references
 
         return test
 

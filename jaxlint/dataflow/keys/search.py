@@ -16,6 +16,7 @@ from jaxlint.dataflow.keys.terms import Argument, Input, Scope, Term
 from jaxlint.dataflow.keys.walk import TooLong, Walk
 from jaxlint.events import KeyReused
 from jaxlint.project.index.imports import Symbol, is_test_code
+from jaxlint.project.project import Probe
 from jaxlint.values import Site
 
 # How many calls deep a key is followed.
@@ -25,6 +26,7 @@ MAX_DEPTH = 5
 class _Known(NamedTuple):
     summary: Summary
     reads: set[str]
+    probes: set[Probe]
     # How many calls deep it went, counting one that it was refused.
     height: int
     findings: list[KeyReused]
@@ -97,16 +99,14 @@ class KeySearch:
             known = self._cut.get((code.symbol, seeds, depth))
         project = self._catalogue.project
         if known is None:
-            outer, project.reads = project.reads, set()
-            try:
+            with project.logging(set(), set()):
                 known = self._summarise(code, seeds, depth)
-            finally:
-                project.reads = outer
             if known.height <= depth:
                 self._whole[code.symbol, seeds] = known
             else:
                 self._cut[code.symbol, seeds, depth] = known
         project.reads |= known.reads
+        project.probes |= known.probes
         return known
 
     def _summarise(self, code: Code, seeds: Seeds, depth: int) -> _Known:
@@ -146,7 +146,8 @@ class KeySearch:
         given = [(key, use) for key, use in uses.items() if isinstance(key.descent()[0], Input)]
         findings = list({event.site: event for event in reversed(findings)}.values())
         summary = Summary(given, result, ends)
-        return _Known(summary, self._catalogue.project.reads, max(heights), findings)
+        project = self._catalogue.project
+        return _Known(summary, project.reads, project.probes, max(heights), findings)
 
 
 def _through(call: Site, event: KeyReused) -> KeyReused:

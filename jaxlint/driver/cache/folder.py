@@ -12,56 +12,57 @@ import re
 import sys
 import time
 from collections.abc import Iterable
-from importlib.util import source_hash
+from functools import cached_property
 from typing import Any
 
 import jaxlint
 from jaxlint.config import Settings, Version
+from jaxlint.project.digests import DIGEST_LENGTH, digest
 from jaxlint.project.environment import detection
 
 MAX_BYTES, MAX_DAYS = 200_000_000, 30
-DIGEST_LENGTH = 16
-_KINDS = ("report", "index", "modules", "methods", "digests", "release")
+_KINDS = ("report", "index", "modules", "methods", "plan", "digests", "release")
 # The least that a file takes of the disk.
 _BLOCK = 4096
 # The folder may be one that the user has named, and hold other things.
 _OWN_FILE = re.compile(rf"[0-9a-f]{{{DIGEST_LENGTH},32}}\.({'|'.join(_KINDS)}|\d+\.tmp)")
 
 
-def digest(data: bytes | str) -> str:
-    """As Python checks its own cached bytecode. `hashlib` is slower, and slow to load."""
-    return source_hash(data if isinstance(data, bytes) else data.encode(errors="replace")).hex()
-
-
 class Folder:
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._path = os.environ.get("JAXLINT_CACHE_DIR") or _usual_place()
         self._stem = os.path.join(self._path, digest(settings.root))
         # All that a result depends on, besides the project's files and its JAX.
         self.context = digest(repr((_own_version(), sys.version, settings)))
 
-    def sealed(self, content: object) -> bytes:
+    def sealed(self, content: object, key: bytes = b"") -> bytes:
         """One line."""
         body = json.dumps(content, separators=(",", ":")).encode()
-        return digest(self.context.encode() + body).encode() + body
+        return digest(self.context.encode() + key + body).encode() + body
 
-    def opened(self, line: bytes) -> Any:
-        """None, if it is damaged or from another context."""
+    def opened(self, line: bytes, key: bytes = b"") -> Any:
+        """None, if it is damaged or from another context or key."""
         checksum, body = line[:DIGEST_LENGTH], line[DIGEST_LENGTH:]
-        is_whole = checksum == digest(self.context.encode() + body).encode()
+        is_whole = checksum == digest(self.context.encode() + key + body).encode()
         return json.loads(body) if is_whole else None
 
-    def load(self, kind: str) -> dict[str, Any]:
+    def load(self, kind: str) -> Any:
         return self.opened(self.read(kind)) or {}
 
-    def save(self, kind: str, content: dict[str, Any]) -> None:
+    def save(self, kind: str, content: object) -> None:
         self.write(kind, self.sealed(content))
 
-    def jax_version(self, settings: Settings) -> Version | None:
+    @cached_property
+    def grounds(self) -> str:
+        """A digest of all that tells the project's JAX."""
+        return digest(repr(detection.grounds(self._settings)))
+
+    def jax_version(self) -> Version | None:
         """Weighing a project's requirements takes a library that is slow to load."""
-        grounds, entry = digest(repr(detection.grounds(settings))), self.load("release")
-        if entry.get("grounds") != grounds:
-            entry = {"grounds": grounds, "version": detection.jax_version(settings)}
+        entry = self.load("release")
+        if entry.get("grounds") != self.grounds:
+            entry = {"grounds": self.grounds, "version": detection.jax_version(self._settings)}
             self.save("release", entry)
         return tuple(entry["version"]) if entry["version"] else None
 

@@ -1,143 +1,128 @@
-"""Each file's summary, each module's result, and the results of the methods that they may reach.
+"""Each module's result, and the results of the methods that they may reach.
 
-The modules' results are lines of a log, in which the last for a module counts. So a run reads only
-those that it needs, writes only what is new, and can share the log with others, as flake8's do.
+Each is kept with the version of every file that it read, so that it can be carried over whatever
+edits have been made since.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
+from typing import Any
 
-from jaxlint.config import Version
 from jaxlint.driver.cache import rows
-from jaxlint.driver.cache.folder import DIGEST_LENGTH, Folder, digest
+from jaxlint.driver.cache.folder import Folder
+from jaxlint.driver.cache.log import Log
 from jaxlint.driver.cache.stamps import Stamps
-from jaxlint.driver.carrying import carried, carried_methods, confined_edit
+from jaxlint.driver.cache.summaries import Summaries
+from jaxlint.driver.carrying import Carrier
 from jaxlint.driver.dispatches import Followed
-from jaxlint.driver.jobs import Outcome
+from jaxlint.driver.jobs import Analyser, Outcome
 from jaxlint.driver.report import Job
-from jaxlint.project.index import summary
-from jaxlint.project.index.imports import ImportGraph
-from jaxlint.project.index.index import Index
-from jaxlint.project.index.summary import Summary
+from jaxlint.project.index.edits import edit_between
 from jaxlint.project.project import Probe
 
 # The log is written afresh when it has this many lines for each file of the project.
 _LINES_PER_FILE = 3
+# A result that had to be carried over the edits of more files than this is stored again.
+_MOST_EDITS = 3
 
 
 class Modules:
-    def __init__(self, folder: Folder, stamps: Stamps, version: Version | None) -> None:
-        self._folder, self._stamps, self._version = folder, stamps, version
-        self.summaries: dict[str, Summary] = {}
-        # The files that have changed since the last run, each with its digest and summary then.
-        self._earlier: dict[str, tuple[str, Summary]] = {}
-        for path, (then, row) in folder.load("index").items():
-            if then == stamps.of_file(path):
-                self.summaries[path] = summary.from_json(row)
-            else:
-                self._earlier[path] = then, summary.from_json(row)
-        self._logged: dict[Job, Outcome] = {}
-        self._length = 0
-        self._followed = Followed({})
+    """It stands for one state of the project."""
 
-    def recall(self, jobs: Sequence[Job], graph: ImportGraph) -> dict[Job, Outcome]:
+    def __init__(
+        self, folder: Folder, stamps: Stamps, summaries: Summaries, analyser: Analyser
+    ) -> None:
+        self._folder, self._stamps, self._summaries = folder, stamps, summaries
+        self._analyser = analyser
+        self._log = Log(folder, "modules")
+        self._logged: dict[Job, Outcome] = {}
+        self._followed = Followed({})
+        self._carrier = cache(self._find_carrier)
+
+    def recall(self, jobs: Sequence[Job]) -> dict[Job, Outcome]:
         """The results that still hold, of these jobs."""
-        earlier = self._earlier
-        edit_of = cache(lambda path: confined_edit(earlier[path][1], graph.summary(path)))
         found = {}
         for job in jobs:
-            entry = self._folder.opened(self._lines.get(self._slot(job), b""))
-            if entry is None or job.path in earlier:
+            if (entry := self._log.get(_key(job))) is None:
                 continue
-            stamp, (result, reads, probes, *rest) = entry
-            if stamp != self._stamp(map(self._digest_then, reads), probes, job):
+            stamp, versions, (result, reads, probes, *rest) = entry
+            carriers = self._carriers(reads, versions)
+            if carriers is None or stamp != self._stamp(probes, job):
                 continue
             outcome: Outcome | None
             outcome = Outcome(rows.module_result(result), reads, list(map(tuple, probes)), *rest)
-            edited = earlier.keys() & reads
-            for path in edited:
-                outcome = outcome and carried(outcome, path, edit_of(path))
+            for path in sorted(carriers, key=job.path.__eq__):
+                outcome = outcome and carriers[path].outcome(outcome, job, self._analyser)
             if outcome is not None:
                 found[job] = outcome
-                if not edited:
+                if len(carriers) <= _MOST_EDITS and job.path not in carriers:
                     self._logged[job] = outcome
         return found
 
-    def recall_methods(self, index: Index) -> Followed:
-        """They share what they have evaluated, so they hold together or not at all."""
-        entry = self._folder.load("methods")
-        then = map(self._digest_then, entry.get("reads", ()))
-        if not entry or entry["stamp"] != self._stamp(then, entry["probes"], index.structure):
-            return Followed({})
-        probes = list(map(tuple, entry["probes"]))
-        self._followed = Followed(
-            rows.methods(entry["methods"]), entry["reads"], probes, entry["names"], entry["answers"]
-        )
-        followed: Followed | None = self._followed
-        for path in self._earlier.keys() & entry["reads"]:
-            edit = confined_edit(self._earlier[path][1], index.graph.summary(path))
-            followed = followed and carried_methods(followed, path, edit)
-            self._followed = Followed({})
-        return followed or Followed({})
-
-    def keep_methods(self, followed: Followed, index: Index) -> None:
-        methods, reads, probes, *_ = followed
-        stamps = self._stamps
-        is_whole = not any(method.failure for method in methods.values())
-        if methods and followed is not self._followed and is_whole and stamps.still_hold(reads):
-            self._followed = followed
-            stamp = self._stamp(map(stamps.of_file, reads), probes, index.structure)
-            news = {"stamp": stamp, "methods": rows.of_methods(methods)}
-            self._folder.save("methods", followed._asdict() | news)
-
-    def keep(self, outcomes: Mapping[Job, Outcome], summaries: Mapping[str, Summary]) -> None:
-        folder, stamps, news = self._folder, self._stamps, {}
+    def keep(self, outcomes: Mapping[Job, Outcome], files: Sequence[str]) -> None:
         fresh = {
             job: outcome
             for job, outcome in outcomes.items()
             if self._logged.get(job) is not outcome and not outcome.result.failures
         }
-        unsummarised = summaries.keys() - self.summaries.keys()
-        if not stamps.still_hold(unsummarised.union(*(one.reads for one in fresh.values()))):
-            return
-        for job, outcome in fresh.items():
-            stamp = self._stamp(map(stamps.of_file, outcome.reads), outcome.probes, job)
-            news[self._slot(job)] = folder.sealed((stamp, outcome))
-        self._logged.update(fresh)
-        self._lines.update(news)
-        self._length += len(news)
-        if self._length > _LINES_PER_FILE * len(summaries):
-            slots = (self._slot_of(path, again) for path in summaries for again in (False, True))
-            live = [slot + self._lines[slot] for slot in slots if slot in self._lines]
-            folder.write("modules", b"\n".join(live))
-            self._length = len(live)
-        elif news:
-            folder.append("modules", (slot + line for slot, line in news.items()))
-        if unsummarised:
-            self.summaries = dict(summaries)
-            folder.save("index", {p: (stamps.of_file(p), one) for p, one in summaries.items()})
-            stamps.save()
-            folder.prune()
+        if fresh and self._stamps.still_hold(set[str]().union(*(o.reads for o in fresh.values()))):
+            self._logged.update(fresh)
+            news = {_key(job): self._entry(one, job, one) for job, one in fresh.items()}
+            live = (f"{is_second:d}{path}" for path in files for is_second in (False, True))
+            self._log.put(news, live, _LINES_PER_FILE * len(files))
 
-    @cached_property
-    def _lines(self) -> dict[bytes, bytes]:
-        lines = self._folder.read("modules").split(b"\n")
-        self._length += len(lines)
-        return {line[:DIGEST_LENGTH]: line[DIGEST_LENGTH:] for line in lines}
+    def recall_methods(self) -> Followed:
+        """They share what they have evaluated, so they hold together or not at all."""
+        if not (entry := self._folder.load("methods")):
+            return Followed({})
+        stamp, versions, (methods, reads, probes, *rest) = entry
+        carriers = self._carriers(reads, versions)
+        if carriers is None or stamp != self._stamp(probes, None):
+            return Followed({})
+        followed: Followed | None
+        followed = Followed(rows.methods(methods), reads, list(map(tuple, probes)), *rest)
+        for carrier in carriers.values():
+            followed = followed and carrier.methods(followed)
+        if followed and len(carriers) <= _MOST_EDITS:
+            self._followed = followed
+        return followed or Followed({})
 
-    def _stamp(self, digests: Iterable[str], probes: Iterable[Probe], task: object) -> str:
-        return self._stamps.of(digests, probes, [task, self._version])
+    def keep_methods(self, followed: Followed) -> None:
+        methods, *rest = followed
+        is_whole = not any(method.failure for method in followed.methods.values())
+        is_news = methods and followed is not self._followed
+        if is_news and is_whole and self._stamps.still_hold(followed.reads):
+            self._followed = followed
+            content = rows.of_methods(followed.methods), *rest
+            self._folder.save("methods", self._entry(followed, None, content))
 
-    def _digest_then(self, path: str) -> str:
-        return self._earlier[path][0] if path in self._earlier else self._stamps.of_file(path)
+    def _entry(self, grounds: Outcome | Followed, job: Job | None, content: object) -> Any:
+        versions = list(map(self._stamps.of_file, grounds.reads))
+        return self._stamp(grounds.probes, job), versions, content
 
-    def _slot(self, job: Job) -> bytes:
-        """A module has a second result if it was analysed again for what may excuse its faults."""
-        effects = job.effects
-        is_second = effects.registrations or effects.registered_later or effects.conditional_imports
-        return self._slot_of(job.path, bool(is_second))
+    def _stamp(self, probes: Iterable[Probe], job: Job | None) -> str:
+        return self._stamps.of((), probes, [job, self._analyser.version])
 
-    def _slot_of(self, path: str, is_second: bool) -> bytes:
-        return digest(f"{self._folder.context}{is_second:d}{path}").encode()
+    def _carriers(self, reads: list[str], versions: list[str]) -> dict[str, Carrier] | None:
+        """One for each of these files that has been edited; None if some edit is not confined."""
+        carriers = {}
+        for path, version in zip(reads, versions, strict=True):
+            if version != self._stamps.of_file(path):
+                if (carrier := self._carrier(path, version)) is None:
+                    return None
+                carriers[path] = carrier
+        return carriers
+
+    def _find_carrier(self, path: str, version: str) -> Carrier | None:
+        old = self._summaries.as_it_was(path, version)
+        edit = old and edit_between(path, old, self._analyser.index.graph.summary(path))
+        return Carrier(edit) if edit else None
+
+
+def _key(job: Job) -> str:
+    """A module has a second result if it was analysed again for what may excuse its faults."""
+    effects = job.effects
+    is_second = effects.registrations or effects.registered_later or effects.conditional_imports
+    return f"{bool(is_second):d}{job.path}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,18 +9,16 @@ from jaxlint.driver.cache import rows
 from jaxlint.driver.cache.folder import Folder
 from jaxlint.driver.cache.stamps import Stamps
 from jaxlint.driver.report import Report
-from jaxlint.project.environment.detection import grounds
 from jaxlint.project.project import Project, paths_and_names
 
 if TYPE_CHECKING:
-    from jaxlint.driver.dispatches import Followed
+    from jaxlint.driver.cache.plans import Plans
     from jaxlint.driver.jobs import Outcome
 
 
 class Reports:
     def __init__(self, project: Project, folder: Folder, stamps: Stamps) -> None:
         self._project, self._folder, self._stamps = project, folder, stamps
-        self._grounds = grounds(project.settings)
 
     def recall(self, files: Sequence[str]) -> Report | None:
         entry, stamps, project = self._folder.load("report"), self._stamps, self._project
@@ -29,9 +26,7 @@ class Reports:
             return None
         if entry["stamp"] != stamps.of(map(stamps.of_file, entry["reads"]), ()):
             return None
-        # Imports lead where they did if the folders are as they were, which is sooner told.
-        is_listed_alike = entry["listings"] == self._listings(entry["folders"])
-        if not is_listed_alike and entry["imports"] != stamps.of((), json.loads(entry["probes"])):
+        if entry["listings"] != stamps.of_listings(entry["folders"]):
             return None
         if entry["x64"] is not None and entry["x64"] != self._notes_enable_x64():
             return None
@@ -41,29 +36,27 @@ class Reports:
         return rows.report(entry["report"])
 
     def keep(
-        self, files: Sequence[str], report: Report, outcomes: Iterable[Outcome], followed: Followed
+        self,
+        files: Sequence[str],
+        report: Report,
+        outcomes: Iterable[Outcome],
+        reads: Iterable[str],
+        plans: Plans,
     ) -> None:
         project, stamps = self._project, self._stamps
-        # The index has consulted every file, even where its summary came from the cache.
-        reads = {*project.reads, *project.files(), *followed.reads}
-        probes, codes = {*project.probes, *followed.probes}, set[str]()
+        reads, codes = {*reads, *project.reads, *plans.files}, set[str]()
         for outcome in outcomes:
             reads.update(outcome.reads)
-            probes.update(outcome.probes)
             codes.update(claim.finding.code for claim in outcome.result.claims)
-        listed, sought = paths_and_names(reads)[0], sorted(probes)
+        listed = paths_and_names(reads)[0]
         spans = {s for f in report.findings for s in (f.span, *(n.span for n in f.trace))}
-        imports = stamps.of((), sought)
-        folders = sorted(project.resolver.listings)
+        folders = sorted({*plans.folders, *project.resolver.listings})
         entry = {
             "files": self._scope(files),
             "stamp": stamps.of(map(stamps.of_file, listed), ()),
-            "imports": imports,
             "folders": folders,
-            "listings": self._listings(folders),
+            "listings": stamps.of_listings(folders),
             "reads": listed,
-            # Seldom needed, and so left as text.
-            "probes": json.dumps(sought),
             "x64": self._notes_enable_x64() if "JAX509" in codes else None,
             "lines": [(span.path, span.row, span.cell, project.line(span)) for span in spans],
             "report": report,
@@ -73,11 +66,7 @@ class Reports:
         stamps.save()
 
     def _scope(self, files: Sequence[str]) -> str:
-        return self._stamps.of(files, (), self._project.files(), [self._grounds])
-
-    def _listings(self, folders: Sequence[str]) -> str:
-        listing = self._project.resolver.listing
-        return self._stamps.of(("/".join(sorted(listing(folder))) for folder in folders), ())
+        return self._stamps.of(files, (), self._project.files(), [self._folder.grounds])
 
     def _notes_enable_x64(self) -> bool:
         from jaxlint.project.environment.precision import enables_x64

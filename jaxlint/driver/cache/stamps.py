@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from jaxlint.driver.cache.folder import Folder, digest
+from jaxlint.config import PROJECT_MARKERS
+from jaxlint.driver.cache.folder import Folder
+from jaxlint.project.digests import digest
 from jaxlint.project.project import Probe, Project
 
 _SECOND = 1_000_000_000
@@ -13,7 +15,6 @@ _SECOND = 1_000_000_000
 
 class Stamps:
     def __init__(self, project: Project, folder: Folder, since: int) -> None:
-        """The project has read nothing before the time `since`, in nanoseconds."""
         self._project, self._folder, self._since = project, folder, since
         self._known = folder.load("digests")
         self._has_news = False
@@ -41,6 +42,11 @@ class Stamps:
             self._digests[path] = found
         return self._digests[path]
 
+    def of_listings(self, folders: Iterable[str]) -> str:
+        """Imports lead where they did if the folders are as they were, which is sooner told."""
+        listing = self._project.resolver.listing
+        return self.of((_bearing_on_imports(listing(folder)) for folder in folders), ())
+
     def still_hold(self, paths: Iterable[str]) -> bool:
         """False if the analysis may have read something else than was taken on trust."""
         return all(self._status(p) == self._unread[p] for p in self._unread.keys() & paths)
@@ -48,7 +54,8 @@ class Stamps:
     def save(self) -> None:
         if self._has_news:
             self._has_news = False
-            kept = {path: self._known[path] for path in self._known.keys() & self._digests.keys()}
+            live = self._known.keys() & {*self._digests, *self._project.files()}
+            kept = {path: self._known[path] for path in live}
             self._folder.save("digests", kept)
 
     def _status(self, path: str) -> list[int] | None:
@@ -62,3 +69,9 @@ class Stamps:
         if changed + tick > self._since:
             return None
         return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
+def _bearing_on_imports(names: frozenset[str]) -> str:
+    """A program's logs and caches come and go."""
+    kept = (n for n in names if n.removesuffix(".py").isidentifier() or n in PROJECT_MARKERS)
+    return "/".join(sorted({*kept, "__pycache__"})) if names else ""

@@ -10,7 +10,7 @@ from jaxlint.values import Function, Value
 
 def captured(function: Function) -> dict[str, Value]:
     found: dict[str, Value] = {}
-    scope, names = function.scope, _free_names(function.node)
+    scope, names = function.scope, _free_names(function.code)
     while scope.parent is not None:
         variables = scope.vars
         for name in names:

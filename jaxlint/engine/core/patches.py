@@ -30,7 +30,7 @@ def forget_member(owner: Value, name: str) -> None:
 def forget_stores(frame: Frame, method: Value, receiver: Value) -> None:
     """A method may have run out of sight, and set the constant attributes that it assigns to."""
     if isinstance(method, Function) and isinstance(receiver, Instance):
-        for node in ast.walk(method.node):
+        for node in ast.walk(method.code):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 default = getattr(receiver.cls, "attributes", {}).get(node.attr)
                 if isinstance(receiver.fields.get(node.attr, default), Const):

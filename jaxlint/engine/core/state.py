@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from jaxlint.config import Version
 from jaxlint.events import Activation, Event, Facts, MayReach
+from jaxlint.project.consulted import body_of
 from jaxlint.project.index.foreign import Effects
 from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.index import Index
+from jaxlint.project.nodes import assigned_names
 from jaxlint.values import (
     Class,
     Confidence,
@@ -178,11 +180,19 @@ class Run:
         return cast(Notes, self._notes[kind])
 
     def log_names(self) -> None:
-        """Tell the project what has been used of the other modules."""
-        for path, module in self.modules.items():
-            if path != self.path:
-                names = (getattr(done, "name", done) for done in module.done)
-                self.project.consult(name for name in names if isinstance(name, str))
+        """Tell the project what has been used of the modules."""
+        consult = self.project.consult
+        for module in self.modules.values():
+            names = [getattr(done, "name", done) for done in module.done]
+            consult(name for name in names if isinstance(name, str))
+            for statement in names:
+                if isinstance(statement, (ast.Assign, ast.AnnAssign)):
+                    consult(assigned_names(statement))
+            consult(
+                body_of(f"{owner.node.name}.{node.name}" if owner else node.name)
+                for node, owner in module.opened.items()
+                if not isinstance(node, ast.Lambda)
+            )
 
     def close(self) -> None:
         """Break the large cycles, so that the values are freed without the collector."""
@@ -192,6 +202,7 @@ class Run:
                     value.attributes, value.mro, value.traits = {}, [], Traits()
             module.scope.vars.clear()
             module.done.clear()
+            module.opened.clear()
         vars(self).clear()
 
     def throw(self, names: frozenset[str], fork: int | None = None) -> bool:

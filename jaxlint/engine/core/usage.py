@@ -29,7 +29,7 @@ def _answers(node: ast.AST) -> dict[tuple[Question, str], bool]:
 def _once(question: Question) -> Question:
     @wraps(question)
     def ask(function: Function, name: str) -> bool:
-        answers = _answers(function.node)
+        answers = _answers(function.code)
         if (question, name) not in answers:
             answers[question, name] = question(function, name)
         return answers[question, name]
@@ -80,7 +80,7 @@ def _is_tested(function: Function, name: str) -> bool:
 
 def attributes(function: Function, name: str) -> set[str]:
     """The attributes of a variable that a function mentions."""
-    return _attributes(function.node).get(name, set())
+    return _attributes(function.code).get(name, set())
 
 
 @per_node

@@ -231,7 +231,7 @@ def _is_runaway(run: Run, function: Function) -> bool:
 
 
 def _enter(function: Function, site: Call) -> Value:
-    run, node = site.frame.run, function.node
+    run, node = site.frame.run, function.code
     arguments = parameters.bind(function, site)
     if arguments is None:
         return UNKNOWN

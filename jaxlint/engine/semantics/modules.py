@@ -12,10 +12,11 @@ from jaxlint.engine.core.frame import Frame
 from jaxlint.engine.core.heap import loosen, put
 from jaxlint.engine.core.lattice import constant
 from jaxlint.engine.core.state import Run
+from jaxlint.project import consulted
 from jaxlint.project.index.foreign import Statement
-from jaxlint.project.index.imports import Symbol, is_test_file
+from jaxlint.project.index.imports import Symbol
 from jaxlint.project.index.summary import ANY_NAME, dotted
-from jaxlint.project.nodes import last_name
+from jaxlint.project.nodes import assigned_names, last_name
 from jaxlint.values import (
     STR,
     UNKNOWN,
@@ -197,6 +198,7 @@ def run_statements(run: Run, statements: Iterable[Statement]) -> None:
     """Run top-level statements of other modules, each on a budget of its own."""
     for path, row in statements:
         frame = Frame(run, module_at(run, path).scope)
+        run.project.consult_in(path, consulted.all_of(path))
         with run.muted_evaluation(0, LAZY_BUDGET):
             frame.execute(s for s in run.project.source(path).tree.body if s.lineno == row)
 
@@ -247,34 +249,34 @@ def _complete(run: Run, module: Module, name: str, value: Value) -> None:
 def fill_from_elsewhere(run: Run, module: Module, name: str, calls_too: bool = True) -> None:
     """Run what the rest of the program, or of the object's package, registers in an object."""
     index, table = run.index, Symbol(module.path, name)
-    package = run.project.resolver.top_package(os.path.dirname(module.path))
+    run.project.consult([name])
 
     def runs(path: str) -> bool:
-        in_package = package is not None and path.startswith(package) and not is_test_file(path)
-        return in_package or path in index.graph.program(run.path)
+        return path != run.path and index.registrations.counts(table, path, run.path)
 
     for path, row in index.registrations.into(table):
-        source = run.project.try_source(path) if path != run.path and runs(path) else None
+        source = run.project.try_source(path) if runs(path) else None
         for statement in source.tree.body if source else ():
             if statement.lineno == row and (calls_too or _registers(run, module, name, statement)):
                 _run_lazily(run, module_at(run, path), [statement])
             elif statement.lineno == row:
                 _skip_method_call(run, module, name, statement)
     for path, cls in index.registrations.by_subclassing(table):
-        if path != run.path and runs(path):
+        if runs(path):
             global_name(run, module_at(run, path), cls)
 
 
 def _is_for_another(run: Run, module: Module, statement: ast.stmt) -> bool:
     """Whether a statement only enters an object in the tables of another of the project's files."""
     target = statement.targets[0] if isinstance(statement, ast.Assign) else statement
-    found = run.index.graph.resolve(module.path, dotted(getattr(target, "value", target)))
+    found = run.index.graph.consult(module.path, dotted(getattr(target, "value", target)))
     return found is not None and found[0].path not in ("", module.path)
 
 
 def _skip_method_call(run: Run, module: Module, name: str, statement: ast.stmt) -> None:
     """Forget what a top-level call of an object's method would set, without running it."""
     receiver = module.scope.vars.get(name)
+    run.project.consult(assigned_names(statement))
     if type(receiver) is Instance and type(receiver.cls) is Class:
         for base in receiver.cls.mro:
             if method := getattr(base, "attributes", {}).get(_callee(statement)):

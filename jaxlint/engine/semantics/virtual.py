@@ -15,6 +15,7 @@ from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.modules import module_at, module_attribute
 from jaxlint.events import MayReach
+from jaxlint.project.consulted import ANY_METHOD, body_of
 from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.values import (
@@ -73,7 +74,7 @@ def overridable(frame: Frame, cls: Class, name: str, bound: Value) -> Value:
 
 
 def _is_a_property(run: Run, cls: Symbol, name: str) -> bool:
-    run.project.consult_in(cls.path, cls.name)
+    run.project.consult_definition(cls.path, f"{cls.name}.{name}")
     references = run.index.graph.summary(cls.path).definitions[f"{cls.name}.{name}"].references
     return any(one.endswith(("property", ".setter", ".getter")) for one in references)
 
@@ -114,6 +115,8 @@ def _namesakes(call: Call, name: str) -> list[Symbol]:
     receiver = usage.plain_name(getattr(getattr(call.node, "func", None), "value", call.node))
     if function is not None and len(candidates) > 1:
         scope = function.owner if function.owner and receiver.startswith("self.") else function
+        if isinstance(scope, Class):
+            run.project.consult([body_of(f"{scope.node.name}.{ANY_METHOD}")])
         called = usage.methods_called(scope.node).get(receiver, ())
         others = [other for other in called if other != name and hierarchy.defining(other)]
         fitting = [cls for cls in candidates if all(hierarchy.may_have(cls, m) for m in others)]
@@ -144,12 +147,12 @@ def is_abstract(value: Value) -> bool:
         value = value.function
     if isinstance(value, Function) and "__wrapped__" in value.attributes:
         return is_abstract(value.attributes["__wrapped__"])
-    if not isinstance(value, Function) or isinstance(value.node, ast.Lambda):
+    if not isinstance(value, Function) or isinstance(code := value.code, ast.Lambda):
         return False
     return all(
         isinstance(statement, (ast.Pass, ast.Raise))
         or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
-        for statement in value.node.body
+        for statement in code.body
     )
 
 

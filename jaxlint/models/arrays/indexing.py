@@ -12,7 +12,7 @@ from jaxlint.engine.semantics.conditions import as_array
 from jaxlint.events import DynamicShape, ItemAssigned, Use
 from jaxlint.models.arrays import sequences, shapes
 from jaxlint.models.arrays.operations import derive
-from jaxlint.project.project import EVERY_NAME
+from jaxlint.project.consulted import all_of
 from jaxlint.values import (
     ABSTRACT,
     UNKNOWN,
@@ -119,7 +119,7 @@ def _may_be_a_reference(frame: Frame, node: ast.Subscript, target: Tracer) -> bo
     if frame.function is None or next(unseen, None) is None:
         return False
     paths = {frame.scope.module.path, *(a.call.path for a in frame.run.stack if a.call)}
-    frame.run.project.consult([EVERY_NAME])
+    frame.run.project.consult(map(all_of, paths))
     summaries = map(frame.run.index.graph.summary, paths)
     names = (n for one in summaries for d in one.definitions.values() for n in d.references)
     return usage.dereferences(frame.function, getattr(node.value, "id", "")) or any(

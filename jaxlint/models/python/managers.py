@@ -154,7 +154,7 @@ def _enter_context(call: Call) -> Value:
         leaving = objects.class_attribute(call.frame, manager.cls, "__exit__")
         if isinstance(leaving, Function) and any(
             isinstance(node, ast.Return) and getattr(node.value, "value", node.value)
-            for node in ast.walk(leaving.node)
+            for node in ast.walk(leaving.code)
         ):
             run.context = run.context._replace(catching=_EVERYTHING)
         return objects.special(call.frame, call.node, manager, "__enter__")

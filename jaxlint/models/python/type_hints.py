@@ -193,8 +193,8 @@ def _declared(run: Run, cls: Class, name: str) -> Value | None:
 
 
 def _is_set_below(run: Run, cls: Class, name: str) -> bool:
-    hierarchy = run.index.hierarchy
-    return not set(hierarchy.having(name)).isdisjoint(hierarchy.descendants(virtual.symbol_of(cls)))
+    hierarchy, symbol = run.index.hierarchy, virtual.symbol_of(cls)
+    return any(symbol in hierarchy.ancestors(owner) for owner in hierarchy.having(name))
 
 
 def _initialised(run: Run, cls: Class, like: Instance) -> dict[str, Value]:

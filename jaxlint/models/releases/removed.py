@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import ast
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
 
 from jaxlint.config import Version
 from jaxlint.engine.core.frame import Frame
 from jaxlint.events import RemovedName
+from jaxlint.models.releases.suspects import suspect_rows
 from jaxlint.models.releases.version_guards import Guards
-from jaxlint.models.tables import newest_release, removals, removed_words
+from jaxlint.models.tables import newest_release, removals
+from jaxlint.project.consulted import all_of
 from jaxlint.project.files.source import Source
 from jaxlint.project.index.summary import ANY_NAME
 from jaxlint.project.nodes import Def, first_row, imported_names
-from jaxlint.project.project import EVERY_NAME
 from jaxlint.values import Array, Confidence, Tracer
 
-_IMPORT = re.compile(r" jax(?:lib)?\b(?:[\w.]* +import +\([^)]*|[^\n]*)")
-_WORD = re.compile(r"\w+")
-_CHAIN = re.compile(r"[\w.]+")
 _PACKAGES = ("jax", "jaxlib")
 # Keywords and the members of arrays are probed by running JAX, and no older release runs.
 _OLDEST_RUN = (0, 4, 13)
@@ -31,40 +27,9 @@ Names = dict[str, tuple[str, ast.alias]]
 
 
 def find_removed(frame: Frame, source: Source) -> None:
-    rows = _suspect_rows(source.text) if "jax" in source.text else []
+    rows = suspect_rows(source.text)
     if rows:
         _Search(frame, source, rows).block(source.tree.body, {})
-
-
-def _suspect_rows(text: str) -> list[int]:
-    """The lines that may hold a removed name, so that the rest need not be visited."""
-    words, positions, aliases = removed_words(), [], {"jax", "jaxlib"}
-    for match in _IMPORT.finditer(text):
-        names = _WORD.findall(match[0])
-        if not words.isdisjoint(names):
-            positions.append(match.start())
-        head = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip()
-        if head.startswith(("from", "import")) and "_src" not in names:
-            aliases.update(names[1:])
-    for alias in aliases - {"as", "import"}:
-        start = text.find(f"{alias}.")
-        while start >= 0:
-            chain = _CHAIN.match(text, start)
-            if chain is not None and not words.isdisjoint(chain[0].split(".")[1:]):
-                positions.append(start)
-            start = text.find(f"{alias}.", start + 1)
-    for function, keyword in _removed_keywords():
-        if function in text:
-            # The literal comes first, since such a pattern is searched for many times faster.
-            pattern = rf"{keyword}(?<!\w{keyword})\s*="
-            positions += (match.start() for match in re.finditer(pattern, text))
-    return _rows_at(text, positions)
-
-
-@cache
-def _removed_keywords() -> list[list[str]]:
-    """Each dropped keyword, after the last word of its function's name."""
-    return [name[:-2].rpartition(".")[2].split("(") for name in removals() if name.endswith("=)")]
 
 
 def check_member(frame: Frame, node: ast.AST, array: Array | Tracer, name: str) -> None:
@@ -94,6 +59,7 @@ def _report(
         if removal.unset_removed is None:
             return True
         removal = removal._replace(removed=max(removal.removed, removal.unset_removed))
+    run.project.consult([all_of(frame.scope.module.path)])
     version = run.jax_version
     undated = "(" in name and not removal.removed and version is not None and version < _OLDEST_RUN
     still_there = version is not None and version < removal.removed
@@ -122,8 +88,6 @@ class _GuardsByFile(dict[tuple[str, Version], Guards]):
 def _guards(frame: Frame, release: Version) -> Guards:
     run, path = frame.run, frame.scope.module.path
     known = run.cached(_GuardsByFile)
-    if path != run.path:
-        run.project.consult([EVERY_NAME])
     if (path, release) not in known:
         known[path, release] = Guards(run.project, run.project.source(path), release)
     return known[path, release]
@@ -241,12 +205,3 @@ def _prefixes(name: str) -> Iterator[str]:
     while "." in name:
         yield name
         name = name.rpartition(".")[0]
-
-
-def _rows_at(text: str, positions: list[int]) -> list[int]:
-    """The rows, in order, on which some offsets into a text lie."""
-    rows, row, seen = [], 1, 0
-    for position in sorted(positions):
-        row, seen = row + text.count("\n", seen, position), position
-        rows.append(row)
-    return rows

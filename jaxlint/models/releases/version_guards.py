@@ -18,9 +18,10 @@ from typing import Any
 from jaxlint.config import Version
 from jaxlint.engine.core.exceptions import ancestors
 from jaxlint.models import tables
+from jaxlint.project.consulted import all_of
 from jaxlint.project.files.source import Source
 from jaxlint.project.nodes import Def, Definition, imported_names, last_name, may_leave
-from jaxlint.project.project import EVERY_NAME, Project
+from jaxlint.project.project import Project
 
 _NAMES_A_RELEASE = re.compile(r"(?i)version|jax_[a-z_]*\d")
 # Functions that ask what a module or a function offers.
@@ -51,7 +52,7 @@ class Guards:
 
     def of(self, path: str) -> Guards | None:
         """Those of another file."""
-        self._project.consult([EVERY_NAME])
+        self._project.consult_in(path, all_of(path))
         if path not in self._others and (source := self._project.try_source(path)) is not None:
             self._others[path] = Guards(self._project, source, self._release)
             self._others[path]._others = self._others

@@ -147,7 +147,7 @@ class _Fixtures:
                 kwargs = {name: self.value(name, function, fixture) for name in names}
                 site = Call(self._frame, function.node, receiver, kwargs)
                 result = calls.call(fixture.fields["function"], site)
-                yields = isinstance(result, Seq) and _yields(function.node)
+                yields = isinstance(result, Seq) and _yields(function.code)
                 self._made[fixture] = (
                     element(result) if yields and isinstance(result, Seq) else result
                 )

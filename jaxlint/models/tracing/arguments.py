@@ -13,6 +13,7 @@ from jaxlint.models.tracing import statics
 from jaxlint.models.tracing.lift_lower import lift
 from jaxlint.models.tracing.pytrees import Mapper
 from jaxlint.models.tracing.transform_spec import WHOLE, AssumedCall, Role, Transform
+from jaxlint.project.consulted import imports_of
 from jaxlint.project.nodes import Def
 from jaxlint.values import (
     DIFFERENTIATED,
@@ -84,7 +85,9 @@ class Entry:
         if not usage.is_called(function, name):
             return UNKNOWN
         # Modules are pytrees that can be called.
-        imports = self._call.frame.run.index.graph.summary(function.site.path).imports
+        run = self._call.frame.run
+        run.project.consult([imports_of(function.site.path)])
+        imports = run.index.graph.summary(function.site.path).imports
         has_modules = any(module.startswith(("equinox", "flax")) for module, _, _ in imports)
         return UNKNOWN if has_modules else type_hints.CALLABLE
 

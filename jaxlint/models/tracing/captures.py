@@ -49,7 +49,7 @@ def check(wrap: Wrap, call: Call, arguments: list[Argument]) -> None:
 def _captures(function: Function) -> Iterator[tuple[tuple[Scope, str], _Capture]]:
     functions = [function]
     for one in functions:
-        for node in _outer_reads(one.node):
+        for node in _outer_reads(one.code):
             scope, value = _read(one.scope, node)
             if isinstance(value, Function):
                 if value not in functions and len(functions) < _MAX_FUNCTIONS:

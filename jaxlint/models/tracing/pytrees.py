@@ -15,6 +15,7 @@ from jaxlint.engine.semantics.modules import run_statements
 from jaxlint.models.python.records import fields_of
 from jaxlint.models.registry import NODES, PLAIN_RECORDS, is_a
 from jaxlint.models.tracing.transform_spec import TRANSFORMS
+from jaxlint.project.index.layout import REGISTERS_A_PYTREE
 from jaxlint.project.nodes import last_name, per_node
 from jaxlint.values import (
     NONE,
@@ -118,7 +119,7 @@ def registers_unknown(run: Run) -> None:
 @per_node
 def _registers_itself(cls: ast.ClassDef) -> bool:
     """Whether one of its methods registers a pytree, which may have run unseen."""
-    return any(last_name(node).startswith("register_pytree") for node in ast.walk(cls))
+    return any(last_name(node).startswith(REGISTERS_A_PYTREE) for node in ast.walk(cls))
 
 
 class Mapper:

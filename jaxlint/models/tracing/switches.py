@@ -47,11 +47,12 @@ def _arms(frame: Frame, node: ast.If | ast.IfExp) -> tuple[list[ast.AST], list[a
 def _outside_names(frame: Frame, arm: list[ast.AST]) -> set[str]:
     index, path = frame.run.index, frame.scope.module.path
     written = {name for node in arm for name in _dotted_names(node)}
-    found = [one[0] for name in written if (one := index.graph.resolve(path, name))]
+    found = [one[0] for name in written if (one := index.graph.consult(path, name))]
     if [type(node) for node in arm] == [ast.Assign] and isinstance(vars(arm[0])["value"], ast.Name):
         # A choice between the module's own functions is one between what they use.
         own = [symbol for symbol in found if symbol.path == path]
-        frame.run.project.consult(symbol.name for symbol in own)
+        for symbol in own:
+            frame.run.project.consult_definition(*symbol)
         found += (used for symbol in own for used in index.references.uses(symbol))
     values = (registry.resolve(symbol.name) for symbol in found if not symbol.path)
     return {value.name for value in values if isinstance(value, External)}

@@ -13,6 +13,7 @@ from functools import cache, cached_property
 
 from jaxlint.project.index.foreign import Effects, Patch, Statement
 from jaxlint.project.index.imports import ImportGraph, reachable
+from jaxlint.project.index.summary import parts_in
 from jaxlint.project.nodes import Def, Definition, is_main_guard, last_name
 
 _REGISTERS = ("register_pytree", "register_dataclass", "register_static")
@@ -77,28 +78,17 @@ class ImportEffects:
         summary = self._graph.summary
         return [(path, row) for path in self._project.files() for row in summary(path).settings]
 
-    @cached_property
-    def _run_by(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self._project.files():
-            for other in self._graph.runs(path):
-                found.setdefault(other, []).append(path)
-        return found
-
     def _find_beside(self, sources: frozenset[str]) -> set[str]:
         """The files that are in some program with one of these."""
-        return self._run_with(frozenset(reachable(sources, lambda f: self._run_by.get(f, ()))))
+        return self._run_with(frozenset(self._graph.run_by(sources)))
 
     def _find_run_with(self, programs: frozenset[str]) -> set[str]:
         used = reachable(programs, self._graph.needs)
         return used.union(*map(self._graph.runs_first, used))
 
     def _mentioned(self, path: str) -> set[str]:
-        """Every part of every dotted name that a file uses or imports."""
         if path not in self._mentions:
-            summary = self._graph.summary(path)
-            names = {name for one in summary.definitions.values() for name in one.references}
-            self._mentions[path] = set(".".join([*names, *summary.aliases.values()]).split("."))
+            self._mentions[path] = parts_in(self._graph.summary(path))
         return self._mentions[path]
 
     def _find_helpers(self, path: str) -> set[str] | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
-from hashlib import blake2b
 from typing import NamedTuple
 
+from jaxlint.project import consulted
+from jaxlint.project.digests import digest
 from jaxlint.project.index.imports import ImportGraph, Symbol
-from jaxlint.project.project import MEMBER
 
 
 class Dispatch(NamedTuple):
@@ -32,7 +32,6 @@ class Hierarchy:
         self._graph = graph
         self._ancestors: dict[Symbol, list[Symbol]] = {}
         self._descendants: dict[Symbol, list[Symbol]] = {}
-        self._answers: dict[str, str] = {}
         self._overrides: dict[tuple[Symbol, str], list[Symbol]] = {}
 
     def bases(self, cls: Symbol) -> list[Symbol]:
@@ -49,6 +48,10 @@ class Hierarchy:
         return self._ancestors[cls]
 
     def descendants(self, cls: Symbol) -> list[Symbol]:
+        self._graph.project.consult([consulted.descendants_of(cls.name)])
+        return self._below(cls)
+
+    def _below(self, cls: Symbol) -> list[Symbol]:
         if cls not in self._descendants:
             found, pending = {cls: None}, [cls]
             for known in pending:
@@ -63,31 +66,34 @@ class Hierarchy:
         methods = self.defining(method)
         if (cls, method) not in self._overrides:
             defining = set(methods)
-            below = self.descendants(cls) if defining else []
+            below = self._below(cls) if defining else []
             self._overrides[cls, method] = [child for child in below if child in defining]
         return self._overrides[cls, method]
 
     def may_have(self, cls: Symbol, member: str) -> bool:
         """Whether a class, or one above or below it, defines a member."""
-        family = {cls, *self.ancestors(cls), *self.descendants(cls)}
+        family = {cls, *self.ancestors(cls), *self._below(cls)}
         return not family.isdisjoint([*self.having(member), *self.having("__getattr__")])
 
     def defining(self, method: str) -> list[Symbol]:
-        self._graph.project.consult_member(method)
+        self._graph.project.consult([consulted.owners_of(method)])
         return self._members[0].get(method, [])
 
     def having(self, member: str) -> list[Symbol]:
         """The classes that define a method or a variable of this name."""
         return [*self.defining(member), *self._members[1].get(member, ())]
 
-    def answers(self, names: Iterable[str]) -> str:
-        """A digest of which classes have the members among these consulted names."""
-        known, asked = self._answers, [name for name in names if name[:1] == MEMBER]
-        for name in asked:
-            if name not in known:
-                owners = [kind.get(name[1:]) for kind in self._members]
-                known[name] = _digest(repr((name, owners)))
-        return _digest("".join(map(known.__getitem__, asked)))
+    def answers(self) -> Iterator[tuple[str, object]]:
+        lines: dict[Symbol, str] = {}
+        for path in self._graph.project.files():
+            for name in self._graph.summary(path).bases:
+                cls = Symbol(path, name)
+                line = lines[cls] = digest(repr((cls, self.bases(cls), self.ancestors(cls))))
+                yield consulted.ancestors_of(name), line
+                yield from ((consulted.descendants_of(up.name), line) for up in self.ancestors(cls))
+        for kind, members in enumerate(self._members):
+            for member, owners in members.items():
+                yield consulted.owners_of(member), (kind, *map(lines.get, owners))
 
     @cached_property
     def _children(self) -> dict[Symbol, list[Symbol]]:
@@ -109,7 +115,3 @@ class Hierarchy:
                     kind = found[definition.kind != "function"]
                     kind.setdefault(member, []).append(Symbol(path, owner))
         return found
-
-
-def _digest(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()

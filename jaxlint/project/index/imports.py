@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from jaxlint.project.index import summary
 from jaxlint.project.index.layout import layout_of
 from jaxlint.project.index.summary import Summary, binds_names_by_code
-from jaxlint.project.project import Project
+from jaxlint.project.project import Probe, Project
 
 # How many re-exports a name is followed through.
 _MOST_STEPS = 20
@@ -23,27 +23,35 @@ class Symbol(NamedTuple):
     name: str
 
 
+# What a dotted name refers to, and the attributes that are then taken of that.
+Meaning = tuple[Symbol, str] | None
+# Gives a file's summary from an earlier run, if there is one.
+Recall = Callable[[str], Summary | None]
+
+
+def nothing_kept(path: str) -> None:
+    """The `Recall` of a run without a cache."""
+
+
 class ImportGraph:
     """`summaries` outlive this graph, which stands for the project as it was when it was made."""
 
-    def __init__(self, project: Project, summaries: MutableMapping[str, Summary]) -> None:
-        self.project, self._summaries = project, summaries
+    def __init__(self, project: Project, summaries: dict[str, Summary], recall: Recall) -> None:
+        self.project, self._summaries, self._recall = project, summaries, recall
         self._imports: dict[str, list[str]] = {}
-        self._needs: dict[str, list[str]] = {}
+        # What `needs` has said, or is known to say.
+        self.known_needs: dict[str, list[str]] = {}
         self._folders: dict[str, str] = {}
-        self._resolved: dict[tuple[str, str], tuple[Symbol, str] | None] = {}
+        self._resolved: dict[tuple[str, str], Meaning] = {}
+        self._consulted: dict[tuple[str, str], tuple[Meaning, set[str], set[Probe]]] = {}
+        self._is_logging = False
         self._exports: dict[str, dict[str, str | None]] = {}
         self._above: dict[tuple[str, bool], list[str]] = {}
         self._programs: dict[str, set[str]] = {}
 
     def summary(self, path: str) -> Summary:
         if path not in self._summaries:
-            source = self.project.try_source(path)
-            self._summaries[path] = (
-                summary.summarise(source.tree)._replace(layout=layout_of(source))
-                if source
-                else summary.empty()
-            )
+            self._summaries[path] = self._recall(path) or self._summarise(path)
         return self._summaries[path]
 
     def imports(self, path: str) -> list[str]:
@@ -68,11 +76,11 @@ class ImportGraph:
 
     def needs(self, path: str) -> list[str]:
         """The files whose definitions a module can use: its imports, and a test's fixtures."""
-        if path not in self._needs:
+        if path not in self.known_needs:
             above = self.runs_first(path) if is_test_file(path) else []
             fixtures = (file for file in above if file.endswith("conftest.py"))
-            self._needs[path] = [*self.imports(path), *fixtures]
-        return self._needs[path]
+            self.known_needs[path] = [*self.imports(path), *fixtures]
+        return self.known_needs[path]
 
     def runs(self, path: str) -> list[str]:
         """The files that run because this one does."""
@@ -84,6 +92,10 @@ class ImportGraph:
             self._programs[path] = reachable([path], self.runs)
         return self._programs[path]
 
+    def run_by(self, paths: Iterable[str]) -> set[str]:
+        """The files whose programs hold any of these."""
+        return reachable(paths, lambda path: self._runners.get(path, ()))
+
     def importers(self, path: str) -> list[str]:
         return self._importers.get(path, [])
 
@@ -92,14 +104,44 @@ class ImportGraph:
         start = set(paths)
         return sorted(reachable(start, self.importers) - start)
 
-    def resolve(self, path: str, dotted: str) -> tuple[Symbol, str] | None:
-        """What a dotted name means in a file, and the attributes that are then taken of that."""
+    def resolve(self, path: str, dotted: str) -> Meaning:
         if (path, dotted) not in self._resolved:
             self._resolved[path, dotted] = self._resolve(path, dotted, _MOST_STEPS)
         return self._resolved[path, dotted]
 
+    def consult(self, path: str, dotted: str) -> Meaning:
+        """Resolve a name for an analysis, which then depends on each step of the way."""
+        project = self.project
+        if (path, dotted) not in self._consulted:
+            reads, probes = set[str](), set[Probe]()
+            with project.logging(reads, probes):
+                self._is_logging = True
+                try:
+                    meaning = self._resolve(path, dotted, _MOST_STEPS)
+                finally:
+                    self._is_logging = False
+            self._consulted[path, dotted] = meaning, reads, probes
+        meaning, reads, probes = self._consulted[path, dotted]
+        project.reads |= reads
+        project.probes |= probes
+        return meaning
+
     def exporter(self, path: str, name: str) -> str | None:
         """The one module below a package that defines a name which the package binds by code."""
+        return None if name.startswith("_") else self._exports_of(path).get(name)
+
+    def answers(self) -> Iterator[tuple[str, object]]:
+        for path in self.project.files():
+            yield from ((name, (path, file)) for name, file in self._exports_of(path).items())
+
+    def _summarise(self, path: str) -> Summary:
+        with self.project.logging(set(), set()):
+            source = self.project.try_source(path)
+        if source is None:
+            return summary.empty()
+        return summary.summarise(source.tree)._replace(layout=layout_of(source))
+
+    def _exports_of(self, path: str) -> dict[str, str | None]:
         if path not in self._exports:
             exports = self._exports[path] = {}
             folder = os.path.dirname(path) + os.sep
@@ -107,8 +149,9 @@ class ImportGraph:
             for file in self.project.files() if is_dynamic else ():
                 if file.startswith(folder) and not is_test_file(file):
                     for defined in self.summary(file).definitions:
-                        exports[defined] = None if defined in exports else file
-        return None if name.startswith("_") else self._exports[path].get(name)
+                        if "." not in defined:
+                            exports[defined] = None if defined in exports else file
+        return self._exports[path]
 
     @cached_property
     def files(self) -> frozenset[str]:
@@ -122,9 +165,21 @@ class ImportGraph:
                 found.setdefault(imported, []).append(path)
         return found
 
+    @cached_property
+    def _runners(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.project.files():
+            for other in self.runs(path):
+                found.setdefault(other, []).append(path)
+        return found
+
     def _find(self, path: str, name: str, level: int) -> str | None:
         folder = self._folders.get(path) or self._folders.setdefault(path, os.path.dirname(path))
-        return self.project.resolver.find(folder, name, level)
+        return self._find_from(folder, name, level)
+
+    def _find_from(self, folder: str, name: str, level: int) -> str | None:
+        finder = self.project if self._is_logging else self.project.resolver
+        return finder.find(folder, name, level)
 
     def _imported(self, path: str) -> Iterator[tuple[str, int]]:
         for module, level, names in self.summary(path).imports:
@@ -135,11 +190,13 @@ class ImportGraph:
             elif package and _is_package(package):
                 yield from ((f"{module}.{name}".lstrip("."), level) for name in names)
 
-    def _resolve(self, path: str, dotted: str, steps: int) -> tuple[Symbol, str] | None:
+    def _resolve(self, path: str, dotted: str, steps: int) -> Meaning:
         own = self.summary(path)
         first, _, rest = dotted.partition(".")
         if not first or not steps:
             return None
+        if self._is_logging:
+            self.project.consult_in(path, first)
         if first in own.definitions:
             return Symbol(path, first), rest
         if first in own.aliases:
@@ -151,7 +208,7 @@ class ImportGraph:
         source = self.exporter(path, first)
         return self._resolve(source, dotted, steps - 1) if source else None
 
-    def _imported_as(self, path: str, meaning: str, steps: int) -> tuple[Symbol, str] | None:
+    def _imported_as(self, path: str, meaning: str, steps: int) -> Meaning:
         relative = meaning.lstrip(".")
         level, parts = len(meaning) - len(relative), relative.split(".")
         module = self._find(path, "" if level else parts.pop(0), level)
@@ -160,7 +217,9 @@ class ImportGraph:
         for position, part in enumerate(parts):
             own = self.summary(module) if module.endswith(".py") else summary.empty()
             folder = os.path.dirname(module) if module.endswith(".py") else module
-            inner = self.project.resolver.find(folder, part, 1) if _is_package(module) else None
+            inner = self._find_from(folder, part, 1) if _is_package(module) else None
+            if self._is_logging and module.endswith(".py"):
+                self.project.consult_in(module, part)
             # A package's own name for something hides a module of that name.
             hidden = part in own.definitions or own.aliases.get(part, "").endswith(f"{part}.{part}")
             if inner is None or hidden:

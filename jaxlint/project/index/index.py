@@ -2,49 +2,42 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import MutableMapping
+from collections.abc import Iterable
 from functools import cached_property
-from hashlib import blake2b
 
+from jaxlint.project.digests import digest
 from jaxlint.project.index.hierarchy import Hierarchy
-from jaxlint.project.index.imports import ImportGraph, Symbol
+from jaxlint.project.index.imports import ImportGraph, Recall, nothing_kept
 from jaxlint.project.index.references import References
 from jaxlint.project.index.registrations import Registrations
-from jaxlint.project.index.summary import Summary, binds_names_by_code
+from jaxlint.project.index.summary import Summary
 from jaxlint.project.project import Project
 
 
 class Index:
     """Make a new one after any change. Only the changed file's summary need be dropped."""
 
-    def __init__(self, project: Project, summaries: MutableMapping[str, Summary]) -> None:
-        self._summaries = summaries
-        self.graph = ImportGraph(project, summaries)
+    def __init__(
+        self, project: Project, summaries: dict[str, Summary], recall: Recall = nothing_kept
+    ) -> None:
+        self.graph = ImportGraph(project, summaries, recall)
         self.hierarchy = Hierarchy(self.graph)
         self.references = References(self.graph, self.hierarchy)
         self.registrations = Registrations(self.graph, self.hierarchy)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Index, (self.graph.project, self._summaries)
+        summaries = {path: self.graph.summary(path) for path in self.graph.files}
+        return Index, (self.graph.project, summaries), {"answers": self.answers}
 
     @cached_property
-    def structure(self) -> str:
-        """A digest of how one module can bear on another that does not import it.
+    def answers(self) -> dict[str, str]:
+        """By consulted name, a digest of how files that an analysis does not read bear on that."""
+        found: dict[str, list[object]] = {}
+        with self.graph.project.logging(set(), set()):
+            for part in (self.graph, self.hierarchy, self.registrations):
+                for name, answer in part.answers():
+                    found.setdefault(name, []).append(answer)
+        return {name: digest(repr((name, answers))) for name, answers in found.items()}
 
-        The classes' members are left to `Hierarchy.answers`, as a module asks about few of them.
-        """
-        digest = blake2b(repr(self.registrations.shape()).encode(errors="replace"), digest_size=16)
-        packages: tuple[str, ...] = ()
-        for path in self.graph.project.files():
-            summary = self.graph.summary(path)
-            bases = [(n, b) for n in summary.bases if (b := self.hierarchy.bases(Symbol(path, n)))]
-            if path.endswith("__init__.py") and binds_names_by_code(summary):
-                packages += (os.path.dirname(path),)
-            if bases:
-                digest.update(repr((path, bases)).encode(errors="replace"))
-        for path in self.graph.project.files():
-            if path.startswith(packages):
-                names = [name for name in self.graph.summary(path).definitions if "." not in name]
-                digest.update(repr((path, names)).encode(errors="replace"))
-        return digest.hexdigest()
+    def answers_to(self, names: Iterable[str]) -> str:
+        return digest("".join(filter(None, map(self.answers.get, names))))

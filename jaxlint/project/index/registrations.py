@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
+from jaxlint.project.digests import digest
 from jaxlint.project.index.foreign import Statement
 from jaxlint.project.index.hierarchy import Hierarchy
-from jaxlint.project.index.imports import ImportGraph, Symbol
+from jaxlint.project.index.imports import ImportGraph, Symbol, is_test_file
 
 # How many calls may lie between a statement and the code that writes to the table.
 _DEPTH = 3
@@ -32,38 +34,46 @@ class Registrations:
 
     def by_subclassing(self, table: Symbol) -> list[Symbol]:
         """The classes that an `__init_subclass__` enters in a table."""
-        return [
-            child
-            for base in self._hierarchy.defining("__init_subclass__")
-            if table in self._written_by(Symbol(base.path, f"{base.name}.__init_subclass__"))
-            for child in self._hierarchy.descendants(base)
-        ]
+        return self._subclasses.get(table, [])
 
-    def shape(self) -> object:
-        """Equal for two states of a project, if their tables are filled from the same files."""
-        hooks = (
-            Symbol(base.path, f"{base.name}.__init_subclass__")
-            for base in self._hierarchy.defining("__init_subclass__")
-        )
-        return (
-            sorted(
-                (table, [path for path, _ in statements], self.is_too_large(table))
-                for table, statements in self._statements.items()
-            ),
-            [(hook, sorted(self._written_by(hook))) for hook in hooks],
-        )
+    def counts(self, table: Symbol, registrar: str, main: str) -> bool:
+        """Whether a file has added to a table, by the time that a module uses it."""
+        return self._is_packaged(table, registrar) or registrar in self._graph.program(main)
+
+    def answers(self) -> Iterator[tuple[str, object]]:
+        runners = cache(lambda path: digest(repr(sorted(self._graph.run_by([path])))))
+        for table in sorted({*self._statements, *self._subclasses}):
+            classes, paths = self.by_subclassing(table), [path for path, _ in self.into(table)]
+            others = {*paths, *(cls.path for cls in classes)} - {table.path}
+            loose = [runners(path) for path in sorted(others) if not self._is_packaged(table, path)]
+            yield table.name, (table, self.is_too_large(table), paths, classes, loose)
 
     def adds_to_itself(self, classes: list[Symbol], method: str) -> bool:
         """Whether a method of these classes, or one that it calls, adds to what `self` holds."""
         names = [method]
         for name in names:
             for path, cls in classes:
+                self._graph.project.consult_definition(path, f"{cls}.{name}")
                 if definition := self._graph.summary(path).definitions.get(f"{cls}.{name}"):
                     if any(one.partition(".")[0] == "self" for one in definition.mutates):
                         return True
                     own = (one[5:] for one in definition.references if one.startswith("self."))
                     names += [one for one in own if one not in names]
         return False
+
+    def _is_packaged(self, table: Symbol, path: str) -> bool:
+        package = self._graph.project.resolver.top_package(os.path.dirname(table.path))
+        return package is not None and path.startswith(package) and not is_test_file(path)
+
+    @cached_property
+    def _subclasses(self) -> dict[Symbol, list[Symbol]]:
+        found: dict[Symbol, list[Symbol]] = {}
+        # The answer for each table covers these.
+        with self._graph.project.logging(set(), set()):
+            for base in self._hierarchy.defining("__init_subclass__"):
+                for table in self._written_by(Symbol(base.path, f"{base.name}.__init_subclass__")):
+                    found.setdefault(table, []).extend(self._hierarchy.descendants(base))
+        return found
 
     @cached_property
     def _statements(self) -> dict[Symbol, list[Statement]]:

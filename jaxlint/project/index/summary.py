@@ -8,7 +8,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from jaxlint.project.index.layout import Layout
-from jaxlint.project.nodes import Def, first_row, imported_names, is_main_guard, nested_statements
+from jaxlint.project.nodes import (
+    Def,
+    assigned_names,
+    first_row,
+    imported_names,
+    is_main_guard,
+    nested_statements,
+)
 
 # In a store, stands for a name that is computed.
 ANY_NAME = "*"
@@ -59,9 +66,12 @@ def empty() -> Summary:
 
 
 def from_json(row: list[Any]) -> Summary:
-    summary = Summary(*row)
-    definitions = {name: Definition(*fields) for name, fields in row[3].items()}
-    return summary._replace(definitions=definitions)
+    stored = Summary(*row)
+    return stored._replace(
+        imports=list(map(tuple, row[0])),
+        definitions={name: Definition(*fields) for name, fields in row[3].items()},
+        rebinders=list(map(tuple, row[7])),
+    )
 
 
 def summarise(tree: ast.Module) -> Summary:
@@ -79,6 +89,18 @@ def binds_names_by_code(summary: Summary) -> bool:
     """Whether a module has a `__getattr__`, or writes to its own namespace."""
     names = {name for one in summary.definitions.values() for name in one.references}
     return "__getattr__" in summary.definitions or not names.isdisjoint(("globals", "sys.modules"))
+
+
+def words_in(summary: Summary) -> set[str]:
+    """The last part of each name that a file refers to."""
+    definitions = summary.definitions.values()
+    return {name.rpartition(".")[2] for one in definitions for name in one.references}
+
+
+def parts_in(summary: Summary) -> set[str]:
+    """Every part of every dotted name that a file uses or imports."""
+    names = {name for one in summary.definitions.values() for name in one.references}
+    return set(".".join([*names, *summary.aliases.values()]).split("."))
 
 
 def dotted(node: ast.AST) -> str:
@@ -112,7 +134,7 @@ class _Reader:
             self.define("", node, "variable", heads)
             return list(nested_statements(node))
         else:
-            for name in _assigned_names(node) or [""]:
+            for name in assigned_names(node) or [""]:
                 self.define(name, node, "variable", [node])
             acts = [] if is_main_guard(node) else list(_actions(node))
             may_configure = any(name.endswith(("update", "var_defaults", "hijax")) for name in acts)
@@ -130,7 +152,7 @@ class _Reader:
 
     def member(self, owner: str, node: ast.stmt) -> None:
         if not isinstance(node, Def):
-            for name in _assigned_names(node) or [""]:
+            for name in assigned_names(node) or [""]:
                 self.define(f"{owner}.{name}".rstrip("."), node, "variable", [node])
             return
         self.define(f"{owner}.{node.name}", node, "function", [node])
@@ -213,12 +235,6 @@ class _Reader:
 
 def _is_stub(definition: Definition) -> bool:
     return any(name.rpartition(".")[2] == "overload" for name in definition.references)
-
-
-def _assigned_names(node: ast.stmt) -> list[str]:
-    targets = [node.target] if isinstance(node, ast.AnnAssign) else getattr(node, "targets", [])
-    parts = [part for target in targets for part in getattr(target, "elts", [target])]
-    return [part.id for part in parts if isinstance(part, ast.Name)]
 
 
 def _actions(node: ast.stmt) -> Iterable[str]:

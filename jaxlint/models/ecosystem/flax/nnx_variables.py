@@ -214,7 +214,7 @@ def _check_updates_kept(wrap: Wrap, call: Call, given: list[Value], result: Valu
     if not updates or wrap.target is None or run.structure_unsure:
         return result
     taken, returned = _objects_in(given), _objects_in([result])
-    names = {last_name(n.func) for n in ast.walk(wrap.target.node) if isinstance(n, ast.Call)}
+    names = {last_name(n.func) for n in ast.walk(wrap.target.code) if isinstance(n, ast.Call)}
     if names.isdisjoint(_EXPORTS):
         for target, update in updates.items():
             if target in taken and not returned:
