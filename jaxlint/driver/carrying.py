@@ -38,7 +38,8 @@ class Carrier:
             return None
         if job.path != self._path:
             return new
-        return rechecked(analyser, job, new) if self._spares_its_module(old, analyser) else None
+        is_spared = job.reaches_jax and self._spares_its_module(old, analyser)
+        return rechecked(analyser, self._edit, new) if is_spared else None
 
     def methods(self, old: Followed) -> Followed | None:
         if self._is_touched(old.names, (f for one in old.methods.values() for f in one.findings)):

@@ -6,9 +6,9 @@ from jaxlint.dataflow.catalogue import Catalogue
 from jaxlint.dataflow.discards import find_discards
 from jaxlint.dataflow.keys.search import KeySearch
 from jaxlint.dataflow.timings import find_timings
-from jaxlint.driver import findings
-from jaxlint.driver.report import Claim
 from jaxlint.events import Event
+from jaxlint.project.consulted import body_of
+from jaxlint.project.index.edits import Edit
 from jaxlint.project.index.index import Index
 from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
 
@@ -23,21 +23,17 @@ class Flows:
         self._catalogue = Catalogue(index)
         self._keys = KeySearch(self._catalogue)
 
-    def faults(self, path: str) -> list[findings.Fault]:
-        events = on_a_fresh_stack(lambda: self._events(path), RECURSION_LIMIT)
-        return list(findings.faults(self._catalogue.project, events))
+    def events(self, path: str, edit: Edit | None = None) -> list[Event]:
+        """Given an edit, keys are followed only from the definitions that it changed."""
+        return on_a_fresh_stack(lambda: self._events(path, edit), RECURSION_LIMIT)
 
-    def claims(self, path: str) -> list[Claim]:
-        project = self._catalogue.project
-        anchored = (
-            (f, findings.anchor_of(project, f.event, f.span, path)) for f in self.faults(path)
-        )
-        return [Claim(findings.finding_of(project, *pair), "") for pair in anchored]
-
-    def _events(self, path: str) -> list[Event]:
+    def _events(self, path: str, edit: Edit | None) -> list[Event]:
         catalogue = self._catalogue
+        names = list(catalogue.graph.summary(path).definitions)
+        if edit is not None:
+            names = [name for name in names if not edit.names.isdisjoint((name, body_of(name)))]
         return [
-            *self._keys.in_module(path),
+            *self._keys.in_module(path, names),
             *find_discards(catalogue, path),
             *find_timings(catalogue, path),
         ]

@@ -19,6 +19,7 @@ from jaxlint.stack import RECURSION_LIMIT, on_a_fresh_stack
 
 if TYPE_CHECKING:
     from jaxlint.driver.flows import Flows
+    from jaxlint.project.index.edits import Edit
 
 # Below this much code for each, more processes cost more than they save.
 _BYTES_PER_WORKER, _BYTES_PER_ROOT = 60_000, 3_000
@@ -55,26 +56,25 @@ class Analyser:
         return Flows(self.index)
 
     def result(self, job: Job) -> ModuleResult:
+        from jaxlint.driver import findings
         from jaxlint.driver.analysis import Analysis
 
         analysis = Analysis(self.index, job, self.version)
         result = on_a_fresh_stack(analysis.result, RECURSION_LIMIT)
         analysis.close()
-        result.claims.extend(self._flows.claims(job.path))
+        project = self.index.graph.project
+        for fault in findings.faults(project, self._flows.events(job.path)):
+            anchor = findings.anchor_of(project, fault.event, fault.span, job.path)
+            result.claims.append(Claim(findings.finding_of(project, fault, anchor), ""))
         return result
 
-    def is_text_clean(self, job: Job) -> bool:
-        """Whether the checks that need no root find nothing."""
+    def is_text_clean(self, edit: Edit) -> bool:
+        """Whether the checks that need no root have nothing to say of what an edit brought."""
         from jaxlint.models.releases.suspects import suspect_rows
 
-        source = self.index.graph.project.source(job.path)
-        if source.errors or self._flows.claims(job.path):
-            return False
-        if not suspect_rows(source.text):
-            return True
-        from jaxlint.driver.analysis import removed_names
-
-        return not removed_names(self.index, job, self.version)
+        source = self.index.graph.project.source(edit.path)
+        is_suspect = source.errors or not edit.fresh_rows.isdisjoint(suspect_rows(source.text))
+        return not (is_suspect or self._flows.events(edit.path, edit))
 
 
 def run_job(analyser: Analyser, job: Job) -> Outcome:
@@ -99,14 +99,14 @@ def run_job(analyser: Analyser, job: Job) -> Outcome:
     return Outcome(result, paths, sorted(probes), names, analyser.index.answers_to(names))
 
 
-def rechecked(analyser: Analyser, job: Job, old: Outcome) -> Outcome | None:
+def rechecked(analyser: Analyser, edit: Edit, old: Outcome) -> Outcome | None:
     """The outcome after an edit that no root can reach, if the new text shows nothing either."""
     index, reads, probes = analyser.index, set[str](), set(old.probes)
     if old.answers != index.answers_to(old.names):
         return None
     # The analysis that follows meets the same bug, and reports it.
     with index.graph.project.logging(reads, probes), suppress(Exception):
-        if analyser.is_text_clean(job):
+        if analyser.is_text_clean(edit):
             paths, names = paths_and_names(reads)
             paths, names = sorted({*paths, *old.reads}), sorted({*names, *old.names})
             return Outcome(old.result, paths, sorted(probes), names, index.answers_to(names))

@@ -198,7 +198,8 @@ class Planner:
             elif (code, span) not in self.by_text:
                 jobs.update(self._sampled(list(dict.fromkeys(job for *_, job in ranked))))
         search = flows.Flows(self._index)
-        for code, span, _, _, event in (f for path in sorted(paths) for f in search.faults(path)):
+        found = [event for path in sorted(paths) for event in search.events(path)]
+        for code, span, _, _, event in faults(self._project, found):
             events.setdefault((code, span), []).append(event)
         for job in sorted(jobs):
             for code, span, _, _, event in self._analyse(job).faults():

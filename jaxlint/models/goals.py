@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from functools import cache
 
-from jaxlint.models import registry
-from jaxlint.models.arrays.precision import WIDE_TYPES
-from jaxlint.models.tracing.transform_spec import TRANSFORMS
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.project.index.index import Index
 from jaxlint.project.index.references import Reach
 from jaxlint.project.index.summary import ITEM_ASSIGNMENT
-from jaxlint.values import External
 
 # Members that arrays have lost. Only running a function shows whether its variable is an array.
 _LOST_MEMBERS = (".device_buffer", ".device_buffers", ".device", ".clip")
@@ -57,6 +53,8 @@ class Roots:
 
 def computes_with_jax(index: Index, symbol: Symbol) -> bool:
     """Whether a definition itself names something of JAX's, or of a library built on it."""
+    from jaxlint.models import registry
+
     return any(
         not path and registry.is_of_jax(name) for path, name in index.references.uses(symbol)
     )
@@ -64,6 +62,12 @@ def computes_with_jax(index: Index, symbol: Symbol) -> bool:
 
 @cache
 def _applies_a_transform(name: str) -> bool:
+    # These bring the engine with them, which a run after a small edit can do without.
+    from jaxlint.models import registry
+    from jaxlint.models.arrays.precision import WIDE_TYPES
+    from jaxlint.models.tracing.transform_spec import TRANSFORMS
+    from jaxlint.values import External
+
     if not registry.is_of_jax(name):
         return False
     if name.startswith(_LOST_UPDATES) or name.rpartition(".")[2] in WIDE_TYPES:

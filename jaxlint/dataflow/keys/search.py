@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import copy
 from typing import NamedTuple
@@ -41,10 +42,11 @@ class KeySearch:
         self._cut: dict[tuple[Symbol, Seeds, int], _Known] = {}
         self._draws: dict[Symbol, bool] = {}
 
-    def in_module(self, path: str) -> list[KeyReused]:
+    def in_module(self, path: str, names: Iterable[str]) -> list[KeyReused]:
+        """What these of a module's definitions show."""
         catalogue = self._catalogue
         definitions = catalogue.graph.summary(path).definitions
-        chosen = [name for name in definitions if self._is_worth_walking(Symbol(path, name))]
+        chosen = [name for name in names if self._is_worth_walking(Symbol(path, name))]
         functions = [name for name in chosen if definitions[name].kind == "function"]
         codes = [catalogue.code(Symbol(path, name)) for name in functions]
         if any("." not in name and definitions[name].kind == "variable" for name in chosen):
@@ -58,7 +60,8 @@ class KeySearch:
     def _is_worth_walking(self, symbol: Symbol) -> bool:
         if self._is_a_test(symbol.path):
             return any(name.endswith("split") for name in self._outside_names(symbol))
-        if self._names_randomness(symbol):
+        # No need to log it: a definition is searched again whenever it is edited.
+        if self._draws_itself(symbol):
             return True
         catalogue, path = self._catalogue, symbol.path
         owner = Symbol(path, symbol.name.rpartition(".")[0])
@@ -80,6 +83,9 @@ class KeySearch:
 
     def _names_randomness(self, symbol: Symbol) -> bool:
         self._catalogue.consult(symbol)
+        return self._draws_itself(symbol)
+
+    def _draws_itself(self, symbol: Symbol) -> bool:
         if symbol not in self._draws:
             names = self._outside_names(symbol)
             self._draws[symbol] = any(

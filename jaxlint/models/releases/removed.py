@@ -59,7 +59,7 @@ def _report(
         if removal.unset_removed is None:
             return True
         removal = removal._replace(removed=max(removal.removed, removal.unset_removed))
-    run.project.consult([all_of(frame.scope.module.path)])
+    _rests_on_the_whole_file(frame)
     version = run.jax_version
     undated = "(" in name and not removal.removed and version is not None and version < _OLDEST_RUN
     still_there = version is not None and version < removal.removed
@@ -75,6 +75,11 @@ def _report(
         event.confidence = sure
         frame.emit(node, event)
     return True
+
+
+def _rests_on_the_whole_file(frame: Frame) -> None:
+    """A guard may stand anywhere in it."""
+    frame.run.project.consult([all_of(frame.scope.module.path)])
 
 
 def _is_surely_set(value: ast.expr) -> bool:
@@ -161,6 +166,7 @@ class _Search:
         name = meaning + keyword
         if name not in removals() or name.startswith("jax.Array."):
             return False
+        _rests_on_the_whole_file(self._frame)
         raises = "TypeError" if isinstance(site, ast.keyword) else "AttributeError"
         if name.endswith("(concrete=)"):
             # The parameter is still there, to be refused.
@@ -185,6 +191,8 @@ class _Search:
                 self._imported.add(gone)
             # One of several spellings of an import tells nothing of the name that it binds.
             is_chosen = meaning not in (*_PACKAGES, "jax.numpy") and node.col_offset > 0
+            if is_chosen:
+                _rests_on_the_whole_file(self._frame)
             if known is not None and known[0] == meaning:
                 names[bound] = known
             elif (not gone or meaning != full) and not (

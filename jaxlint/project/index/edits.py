@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from jaxlint.project import consulted
-from jaxlint.project.index.layout import changed_parts, new_rows
+from jaxlint.project.index.layout import changed_parts, rows_of
 from jaxlint.project.index.summary import Summary, binds_names_by_code, words_in
 
 
@@ -19,6 +19,8 @@ class Edit(NamedTuple):
     rebound: frozenset[str]
     # By the old row, for the code that is as it was.
     rows: dict[int, int]
+    # The rows of the other code.
+    fresh_rows: frozenset[int]
 
 
 def edit_between(path: str, old: Summary, new: Summary) -> Edit | None:
@@ -36,12 +38,14 @@ def edit_between(path: str, old: Summary, new: Summary) -> Edit | None:
     names |= aliases | {consulted.body_of(f"{owner}.{consulted.ANY_METHOD}") for owner in owners}
     if _absolute_imports(old) != _absolute_imports(new):
         names.add(consulted.imports_of(path))
+    then, now = (rows_of(p for p in one.layout if p[0] not in changed) for one in (old, new))
     return Edit(
         path,
         frozenset(names),
         frozenset(map(consulted.mention_of, words_in(old) ^ words_in(new))),
         frozenset(name for name, *_ in new.layout if name in changed and name.isidentifier()),
-        new_rows(old.layout, new.layout, changed),
+        dict(zip(then, now, strict=True)),
+        frozenset(rows_of(part for part in new.layout if part[0] in changed)),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress, count
 from typing import Any
 
@@ -35,18 +35,8 @@ def changed_parts(old: Layout, new: Layout) -> set[str]:
     return names if kept[0] == kept[1] else names | {""}
 
 
-def new_rows(old: Layout, new: Layout, changed: set[str]) -> dict[int, int]:
-    """Where each row of code of the other parts now stands."""
-    rows = (
-        [
-            row
-            for name, _, first, mask in layout
-            if name not in changed
-            for row in compress(count(first), map(int, mask))
-        ]
-        for layout in (old, new)
-    )
-    return dict(zip(*rows, strict=True))
+def rows_of(parts: Iterable[Sequence[Any]]) -> list[int]:
+    return [row for *_, first, mask in parts for row in compress(count(first), map(int, mask))]
 
 
 def _by_name(layout: Layout) -> dict[str, list[str]]:
