@@ -331,13 +331,13 @@ class Module(Value):
 
     __slots__ = ("done", "opened", "path", "scope")
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, opened: list[Function] | None = None) -> None:
         self.path = path
         self.scope = Scope(self, None, 0)
         # The names, and the top-level statements, that have been evaluated.
         self.done: set[object] = set()
-        # The functions whose bodies have been run or read.
-        self.opened: dict[FunctionNode, Class | None] = {}
+        # The log of the functions whose bodies are run or read.
+        self.opened = [] if opened is None else opened
 
 
 @final
@@ -370,7 +370,7 @@ class Function(Mutable):
     @property
     def code(self) -> FunctionNode:
         """Its node, for whoever looks into the body: the analysis then depends on that."""
-        self.scope.module.opened[self.node] = self.owner
+        self.scope.module.opened.append(self)
         return self.node
 
     @property

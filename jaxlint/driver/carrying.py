@@ -42,13 +42,14 @@ class Carrier:
         return rechecked(analyser, self._edit, new) if is_spared else None
 
     def methods(self, old: Followed) -> Followed | None:
-        if self._is_touched(old.names, (f for one in old.methods.values() for f in one.findings)):
+        if self._is_touched(old.names, ()):
             return None
-        if not self._has_moved:
-            return old
-        with suppress(_Gone):
-            return old._replace(methods={key: self._method(m) for key, m in old.methods.items()})
-        return None
+        methods = {}
+        for dispatch, method in old.methods.items():
+            if not self._is_touched(method.bodies, method.findings):
+                with suppress(_Gone):
+                    methods[dispatch] = self._method(method) if self._has_moved else method
+        return old._replace(methods=methods)
 
     def _is_touched(self, names: Iterable[str], findings: Iterable[Finding]) -> bool:
         if not self._edit.names.isdisjoint(names):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Followed(NamedTuple):
-    """The methods that have been analysed, and what they rest on, as in a module's `Outcome`."""
+    """The methods that have been analysed, and what they all rest on, as in an `Outcome`."""
 
     methods: dict[Dispatch, Method]
     reads: Sequence[str] = ()
@@ -45,6 +45,8 @@ class Dispatches:
         holds = known.answers == index.answers_to(known.names)
         self._known = known if holds else Followed({})
         self._methods = dict(self._known.methods)
+        # An edit may have left a method that leads to one which is no longer known.
+        self._prepared: set[Dispatch] = set()
         self._reads, self._probes = set[str](), set[Probe]()
 
     def followed(self) -> Followed:
@@ -65,10 +67,10 @@ class Dispatches:
 
     def prepare(self, leads: Iterable[Lead]) -> None:
         """Analyse the methods that these calls may reach, and all that those may call."""
-        pending = [one for lead in leads for one in lead.targets if one not in self._methods]
+        pending = [one for lead in leads for one in lead.targets if one not in self._prepared]
         if pending:
             with self._project.logging(self._reads, self._probes):
-                on_a_fresh_stack(lambda: self._analyse(pending), RECURSION_LIMIT)
+                on_a_fresh_stack(lambda: self._prepare(pending), RECURSION_LIMIT)
 
     def completed(self, result: ModuleResult) -> ModuleResult:
         """A module's result, with what the methods show that it may reach."""
@@ -104,16 +106,20 @@ class Dispatches:
 
         return Methods(self._index, self._version)
 
-    def _analyse(self, pending: list[Dispatch]) -> None:
+    def _prepare(self, pending: list[Dispatch]) -> None:
         for dispatch in pending:
-            if dispatch not in self._methods:
-                try:
-                    method = self._analyser.analyse(dispatch)
-                except Exception as error:
-                    method = Method([], [], [], f"{type(error).__name__}: {error}")
-                self._methods[dispatch] = method
-                pending += (one for lead in method.leads for one in lead.targets)
-                collect_young()
+            if dispatch not in self._prepared:
+                self._prepared.add(dispatch)
+                if dispatch not in self._methods:
+                    self._methods[dispatch] = self._analyse(dispatch)
+                    collect_young()
+                pending += (one for lead in self._methods[dispatch].leads for one in lead.targets)
+
+    def _analyse(self, dispatch: Dispatch) -> Method:
+        try:
+            return self._analyser.analyse(dispatch)
+        except Exception as error:
+            return Method([], [], [], [], f"{type(error).__name__}: {error}")
 
     def _ways(self, leads: Sequence[Lead]) -> list[_Way]:
         """The shortest to each method."""

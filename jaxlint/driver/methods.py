@@ -13,8 +13,10 @@ from jaxlint.driver.report import Lead, Method
 from jaxlint.driver.roots import Roots, key_of_row
 from jaxlint.engine.core import widening
 from jaxlint.engine.core.state import Run
+from jaxlint.engine.semantics.virtual import Namesakes
 from jaxlint.events import MayReach
 from jaxlint.models.dispatch import Models
+from jaxlint.models.python.type_hints import renew_instances
 from jaxlint.models.tracing.possible_calls import call_possibly
 from jaxlint.project.index.hierarchy import Dispatch
 from jaxlint.project.index.index import Index
@@ -35,15 +37,20 @@ class Methods:
         run.events, run.dispatches, run.traced = [], {}, {}
         run.wraps, run.entered = [], {}
         widening.start_afresh(run)
+        run.renew(Namesakes)
+        start, run.written = run.tick(), []
         source = project.source(dispatch.cls.path)
         roots = Roots(run, source)
         roots.attempt(source.tree, "", "", lambda: call_possibly(roots.frame, dispatch))
+        if any(target.born < start for target in run.written):
+            renew_instances(run)
         # Without a real call, only what happens to the tracers themselves is worth telling.
         events = [e for e in run.events if e.raises and _is_of_an_argument(e)]
         return Method(
             [findings.finding_of(project, f, f.span) for f in findings.faults(project, events)],
             list(leads_of(run)),
             sorted(map(key_of_row, run.traced.values())),
+            sorted(run.take_bodies()),
         )
 
 

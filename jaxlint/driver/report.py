@@ -115,6 +115,8 @@ class Method(NamedTuple):
     findings: list[Finding]
     leads: list[Lead]
     traced: list[str]
+    # The bodies that it rests on, besides those that all the methods do.
+    bodies: list[str]
     # A bug of jaxlint's own that ended its analysis.
     failure: str = ""
 

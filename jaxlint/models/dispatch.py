@@ -11,13 +11,14 @@ from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import calls
 from jaxlint.engine.semantics.modules import BUILTINS
-from jaxlint.models import goals, registry
+from jaxlint.models import registry
 from jaxlint.models.arrays import indexing, operations, private_names
 from jaxlint.models.python import containers, managers, patching, stdlib, type_hints
 from jaxlint.models.tables import host_function, jax_function
 from jaxlint.models.tracing import donation, switches, transform_call
-from jaxlint.project.consulted import imports_of
+from jaxlint.project.consulted import imports_in, imports_of
 from jaxlint.project.index.imports import Symbol
+from jaxlint.project.index.summary import imported_in
 from jaxlint.values import Array, Class, External, Function, Native, Tracer, Value, Wrap
 
 
@@ -43,8 +44,11 @@ class Models:
         patching.by_fixture(call)
 
     def is_jax_code(self, run: Run, cls: Symbol, method: str) -> bool:
-        run.project.consult_definition(cls.path, f"{cls.name}.{method}")
-        return goals.computes_with_jax(run.index, Symbol(cls.path, f"{cls.name}.{method}"))
+        graph, name = run.index.graph, f"{cls.name}.{method}"
+        run.project.consult_in(cls.path, cls.name, imports_in(name))
+        used = sorted(imported_in(graph.summary(cls.path), name))
+        meanings = filter(None, (graph.consult(cls.path, first) for first in used))
+        return any(not symbol.path and registry.is_of_jax(symbol.name) for symbol, _ in meanings)
 
     def is_for_the_host(self, run: Run, path: str) -> bool:
         run.project.consult_in(path, imports_of(path))

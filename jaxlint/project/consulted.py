@@ -22,6 +22,11 @@ def imports_of(path: str) -> str:
     return "import " + path
 
 
+def imports_in(name: str) -> str:
+    """Which imported names a function or a method uses."""
+    return "import in " + name
+
+
 def mention_of(name: str) -> str:
     """Whether the analysed module's own code refers to a name."""
     return "?" + name

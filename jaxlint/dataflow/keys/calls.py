@@ -265,8 +265,9 @@ class Program:
 
     def _is_a_property(self, name: str) -> Callable[[Symbol], bool]:
         def test(cls: Symbol) -> bool:
-            definition = self._catalogue.definition(Symbol(cls.path, f"{cls.name}.{name}"))
-            return definition is not None and "property" in definition.references
+            self._catalogue.consult(cls)
+            definitions = self._catalogue.graph.summary(cls.path).definitions
+            return definitions[f"{cls.name}.{name}"].is_property
 
         return test
 

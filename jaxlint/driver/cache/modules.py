@@ -74,7 +74,6 @@ class Modules:
             self._log.put(news, live, _LINES_PER_FILE * len(files))
 
     def recall_methods(self) -> Followed:
-        """They share what they have evaluated, so they hold together or not at all."""
         if not (entry := self._folder.load("methods")):
             return Followed({})
         stamp, versions, (methods, reads, probes, *rest) = entry

@@ -35,23 +35,28 @@ def module_result(row: list[Any]) -> ModuleResult:
 
 
 def of_methods(methods: dict[Dispatch, Method]) -> list[object]:
-    """Many calls lead to the same methods, so a lead gives their places in this list."""
-    place = {dispatch: index for index, dispatch in enumerate(methods)}.__getitem__
-    return [
-        (dispatch, findings, [(*lead[:-1], [*map(place, lead.targets)]) for lead in leads], traced)
-        for dispatch, (findings, leads, traced, _) in methods.items()
+    """Many calls lead to the same methods, so each is given by its place in a list of all."""
+    places: dict[Dispatch, int] = {}
+
+    def place(dispatch: Dispatch) -> int:
+        return places.setdefault(dispatch, len(places))
+
+    rows = [
+        (place(key), findings, [(*lead[:-1], [*map(place, lead.targets)]) for lead in leads], *rest)
+        for key, (findings, leads, *rest) in methods.items()
     ]
+    return [list(places), rows]
 
 
 def methods(rows: list[Any]) -> dict[Dispatch, Method]:
-    keys = _dispatches([row[0] for row in rows])
+    keys = _dispatches(rows[0])
     return {
-        key: Method(
+        keys[own]: Method(
             [*map(_finding, findings)],
             [_lead(lead, [keys[place] for place in lead[-1]]) for lead in leads],
-            traced,
+            *rest,
         )
-        for key, (_, findings, leads, traced) in zip(keys, rows, strict=True)
+        for own, findings, leads, *rest in rows[1]
     }
 
 

@@ -100,7 +100,7 @@ def remembered(site: Call, callee: Callee, compute: Callable[[Callee, Call], Val
         is_pure = run.oldest_write >= start and run.thrown is None
         if oldest < run.oldest_write:
             run.oldest_write = oldest
-    if is_pure and not run.muted and _is_immutable(result, start if objects else 0):
+    if is_pure and _is_immutable(result, start if objects else 0):
         summary = _Summary(run, result, tracers, bool(objects))
         summary.raises = run.caught != caught
         if run.consulted != consulted:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -77,6 +77,15 @@ class Thrown(NamedTuple):
     fork: int
 
 
+def _bodies_of(functions: Iterable[Function]) -> set[str]:
+    """As `consulted` spells them. A nested function is a part of the body around it."""
+    return {
+        body_of(f"{one.owner.node.name}.{one.name}" if one.owner else one.name)
+        for one in set(functions)
+        if one.scope.parent is None
+    }
+
+
 class Run:
     """The analysis of one module."""
 
@@ -100,6 +109,12 @@ class Run:
         self.patches: dict[str, list[str]] = {}
         self.context = Context()
         self.modules: dict[str, Module] = {}
+        # The functions whose bodies have been run or read; and those that were while muted, on
+        # which objects that outlast a root may rest.
+        self.opened: list[Function] = []
+        self._opened_muted: list[Function] = []
+        # The same for whole classes, as `consulted` spells that.
+        self.searched: set[str] = set()
         # What the library has said of each module's members.
         self.members: dict[tuple[Value, str], Value | None] = {}
         self.events: list[Event] = []
@@ -179,6 +194,11 @@ class Run:
             self._notes[kind] = kind()
         return cast(Notes, self._notes[kind])
 
+    def renew(self, *kinds: type) -> None:
+        """Drop what is cached under these classes."""
+        for kind in kinds:
+            self._notes.pop(kind, None)
+
     def log_names(self) -> None:
         """Tell the project what has been used of the modules."""
         consult = self.project.consult
@@ -188,11 +208,14 @@ class Run:
             for statement in names:
                 if isinstance(statement, (ast.Assign, ast.AnnAssign)):
                     consult(assigned_names(statement))
-            consult(
-                body_of(f"{owner.node.name}.{node.name}" if owner else node.name)
-                for node, owner in module.opened.items()
-                if not isinstance(node, ast.Lambda)
-            )
+        consult(self.take_bodies() | _bodies_of(self._opened_muted))
+
+    def take_bodies(self) -> set[str]:
+        """Those that have been run or read, unmuted, since this was last asked."""
+        bodies = _bodies_of(self.opened) | self.searched
+        self.opened.clear()
+        self.searched.clear()
+        return bodies
 
     def close(self) -> None:
         """Break the large cycles, so that the values are freed without the collector."""
@@ -202,7 +225,7 @@ class Run:
                     value.attributes, value.mro, value.traits = {}, [], Traits()
             module.scope.vars.clear()
             module.done.clear()
-            module.opened.clear()
+        self.opened.clear()
         vars(self).clear()
 
     def throw(self, names: frozenset[str], fork: int | None = None) -> bool:
@@ -252,12 +275,15 @@ class Run:
         self.context, self.clock, self.steps, self.stack = Context(), clock, steps, []
         thrown, self.thrown = self.thrown, None
         self.muted += 1
+        opened = len(self.opened)
         try:
             yield
         except OutOfBudget:
             pass
         finally:
             self.muted -= 1
+            self._opened_muted += self.opened[opened:]
+            del self.opened[opened:]
             self.thrown = thrown
             self.context, self.clock, self.steps, self.stack, self.oldest_write = saved
 

@@ -105,7 +105,7 @@ class _Histories(dict[object, _History]):
 
 
 def start_afresh(run: Run) -> None:
-    run.cached(_Histories).clear()
+    run.renew(_Histories)
     run.costs.clear()
 
 

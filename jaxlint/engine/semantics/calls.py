@@ -192,7 +192,7 @@ def _call_function(function: Function, site: Call) -> Value:
         return _skipped(site, "the calls are nested too deeply")
     if not (run.stack or context.trace):
         return _enter(function, site)
-    if function.scope.parent is not None:
+    if function.scope.parent is not None or run.muted:
         return widened(site, function, _enter)
     return remembered(site, function, _run)
 

@@ -120,7 +120,7 @@ def import_module(run: Run, importer: str, name: str, level: int) -> Value:
 
 def module_at(run: Run, path: str) -> Module:
     if path not in run.modules:
-        run.modules[path] = Module(path)
+        run.modules[path] = Module(path, run.opened)
     return run.modules[path]
 
 

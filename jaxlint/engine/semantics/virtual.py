@@ -74,9 +74,8 @@ def overridable(frame: Frame, cls: Class, name: str, bound: Value) -> Value:
 
 
 def _is_a_property(run: Run, cls: Symbol, name: str) -> bool:
-    run.project.consult_definition(cls.path, f"{cls.name}.{name}")
-    references = run.index.graph.summary(cls.path).definitions[f"{cls.name}.{name}"].references
-    return any(one.endswith(("property", ".setter", ".getter")) for one in references)
+    run.project.consult_in(cls.path, cls.name)
+    return run.index.graph.summary(cls.path).definitions[f"{cls.name}.{name}"].is_property
 
 
 def probable_attribute(frame: Frame, node: ast.AST, value: Probable, name: str) -> Value:
@@ -96,15 +95,15 @@ def call_unknown_method(call: Call, receiver: Value, name: str) -> Value:
     run = call.frame.run
     is_open = isinstance(receiver, Unknown) or (isinstance(receiver, Tracer) and receiver.opaque)
     if is_open and run.context.trace is not None and name not in _COMMON:
-        known = run.cached(_Namesakes)
+        known = run.cached(Namesakes)
         if call.node not in known:
             known[call.node] = _namesakes(call, name)
         _note(call, known[call.node], name, by_name=True)
     return calls.unfollowed(call, receiver)
 
 
-class _Namesakes(dict[ast.AST, list[Symbol]]):
-    pass
+class Namesakes(dict[ast.AST, list[Symbol]]):
+    """By call, the classes whose methods it may reach."""
 
 
 def _namesakes(call: Call, name: str) -> list[Symbol]:
@@ -116,7 +115,7 @@ def _namesakes(call: Call, name: str) -> list[Symbol]:
     if function is not None and len(candidates) > 1:
         scope = function.owner if function.owner and receiver.startswith("self.") else function
         if isinstance(scope, Class):
-            run.project.consult([body_of(f"{scope.node.name}.{ANY_METHOD}")])
+            run.searched.add(body_of(f"{scope.node.name}.{ANY_METHOD}"))
         called = usage.methods_called(scope.node).get(receiver, ())
         others = [other for other in called if other != name and hierarchy.defining(other)]
         fitting = [cls for cls in candidates if all(hierarchy.may_have(cls, m) for m in others)]

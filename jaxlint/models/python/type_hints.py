@@ -153,6 +153,11 @@ class _SyntheticInstances(dict[Class, Instance]):
     pass
 
 
+def renew_instances(run: Run) -> None:
+    """Drop the stand-ins, with whatever has been written to them."""
+    run.renew(_SyntheticInstances, _Annotations, SyntheticParts)
+
+
 def synthetic_instance(run: Run, cls: Class) -> Instance:
     """An instance whose fields are known only by their annotations and by `__init__`."""
     instances, run.types_unsure = run.cached(_SyntheticInstances), True

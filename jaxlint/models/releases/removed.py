@@ -191,13 +191,11 @@ class _Search:
                 self._imported.add(gone)
             # One of several spellings of an import tells nothing of the name that it binds.
             is_chosen = meaning not in (*_PACKAGES, "jax.numpy") and node.col_offset > 0
-            if is_chosen:
-                _rests_on_the_whole_file(self._frame)
             if known is not None and known[0] == meaning:
                 names[bound] = known
-            elif (not gone or meaning != full) and not (
-                is_chosen and self._guards.excuse(node, "ImportError")
-            ):
+            elif is_chosen and self._guards.excuse(node, "ImportError"):
+                _rests_on_the_whole_file(self._frame)
+            elif not gone or meaning != full:
                 names[bound] = meaning, alias
 
     def _is_suspect(self, node: ast.AST) -> bool:

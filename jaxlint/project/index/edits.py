@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jaxlint.project import consulted
 from jaxlint.project.index.layout import changed_parts, rows_of
-from jaxlint.project.index.summary import Summary, binds_names_by_code, words_in
+from jaxlint.project.index.summary import Summary, binds_names_by_code, imported_in, words_in
 
 
 class Edit(NamedTuple):
@@ -34,6 +34,9 @@ def edit_between(path: str, old: Summary, new: Summary) -> Edit | None:
     for name, definition in new.definitions.items() if aliases else ():
         if any(one.partition(".")[0] in aliases for one in definition.references):
             names.add(consulted.body_of(name) if definition.kind == "function" else name)
+    for name in old.definitions.keys() & new.definitions.keys():
+        if consulted.body_of(name) in names and imported_in(old, name) != imported_in(new, name):
+            names.add(consulted.imports_in(name))
     owners = {name.partition(".")[0] for name in names if "." in name}
     names |= aliases | {consulted.body_of(f"{owner}.{consulted.ANY_METHOD}") for owner in owners}
     if _absolute_imports(old) != _absolute_imports(new):

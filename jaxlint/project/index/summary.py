@@ -39,6 +39,7 @@ class Definition(NamedTuple):
     references: list[str]
     # The dotted names of the containers that it adds to.
     mutates: list[str]
+    is_property: bool
 
 
 class Summary(NamedTuple):
@@ -95,6 +96,12 @@ def words_in(summary: Summary) -> set[str]:
     """The last part of each name that a file refers to."""
     definitions = summary.definitions.values()
     return {name.rpartition(".")[2] for one in definitions for name in one.references}
+
+
+def imported_in(summary: Summary, name: str) -> set[str]:
+    """The names that a definition uses and that may come from an import."""
+    firsts = {one.partition(".")[0] for one in summary.definitions[name].references}
+    return firsts if summary.stars else firsts & summary.aliases.keys()
 
 
 def parts_in(summary: Summary) -> set[str]:
@@ -165,7 +172,9 @@ class _Reader:
     def define(self, name: str, node: ast.stmt, kind: str, parts: Iterable[ast.AST | None]) -> None:
         known = self.summary.definitions.get(name)
         if known is None or (kind == "function" and _is_stub(known)):
-            known = Definition(first_row(node), node.end_lineno or 0, kind, [], [])
+            decorators = map(dotted, getattr(node, "decorator_list", ()))
+            is_property = any(name.endswith("property") for name in decorators)
+            known = Definition(first_row(node), node.end_lineno or 0, kind, [], [], is_property)
         references, mutates = set(known.references), set(known.mutates)
         self.scan(name, list(parts), references, mutates)
         self.summary.definitions[name] = known._replace(
