@@ -36,6 +36,7 @@ _FILES = {
     **dict.fromkeys(("random", "time", "datetime"), ("arrays.host_state",)),
     "jax": (
         "arrays.jax_functions",
+        "arrays.jax_singles",
         "jax.transforms",
         "jax.control_flow",
         "jax.derivatives",
@@ -46,7 +47,7 @@ _FILES = {
         "jax.refs",
         "jax.sharding",
     ),
-    **dict.fromkeys(("numpy", "scipy"), ("arrays.numpy_scipy",)),
+    **dict.fromkeys(("numpy", "scipy"), ("arrays.numpy_scipy", "arrays.jax_singles")),
 }
 # The packages that are built on JAX and have a model: the file or folder of the same name.
 ECOSYSTEM = frozenset(

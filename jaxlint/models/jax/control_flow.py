@@ -8,6 +8,7 @@ from jaxlint.engine.core.lattice import first_tracer, join_all
 from jaxlint.engine.semantics import calls
 from jaxlint.engine.semantics.items import iterate
 from jaxlint.events import Use
+from jaxlint.models.arrays.jax_functions import check_against_table
 from jaxlint.models.arrays.operations import derive, result_of
 from jaxlint.models.arrays.shapes import dtype_of
 from jaxlint.models.jax import carries, reverse_mode
@@ -204,6 +205,7 @@ TRANSFORMS["jax.numpy.apply_along_axis"] = Transform(
 
 @model("jax.numpy.apply_along_axis")
 def _apply_along_axis(call: Call) -> Value:
+    check_against_table(call)
     array = call.arg(2, "arr")
     shape = getattr(array, "shape", None)
     if shape is None or len(shape) > 1:
