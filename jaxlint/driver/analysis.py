@@ -124,6 +124,7 @@ class Analysis:
         roots.uncalled_wraps()
         roots.other_flags()
         roots.other_keywords()
+        roots.other_settings()
         roots.attempt(tree, "", "", self._expect_calls)
 
     def _expect_calls(self) -> None:

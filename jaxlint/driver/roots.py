@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from jaxlint.models.tracing import assumed_calls, recompilation
 from jaxlint.models.tracing.transform_call import FlaggedCalls, OpenCalls
 from jaxlint.project.consulted import mention_of
 from jaxlint.project.files.source import Source
-from jaxlint.project.index.imports import is_test_file
+from jaxlint.project.index.imports import is_test_code, is_test_file
 from jaxlint.project.index.summary import words_in
 from jaxlint.project.nodes import Def, first_row, nested_statements, required_arguments
 from jaxlint.values import (
@@ -164,6 +165,17 @@ class Roots:
             name = wrap.target.name if wrap.target else wrap.transform
             action = partial(assumed_calls.with_defaults_replaced, frame, wrap)
             self.attempt(self.source.tree, name, "", action)
+
+    def other_settings(self) -> None:
+        """A package's users may pass what its own calls of a public jitted function leave out."""
+        project, path = self.run.project, self.source.path
+        package = project.find(os.path.dirname(path), "", 1) or ""
+        if not package.endswith(".py") or is_test_code(path, project.settings.root):
+            return
+        for name, value in list(self.frame.scope.vars.items()):
+            if isinstance(value, Wrap) and value.site.path == path and not name.startswith("_"):
+                action = partial(assumed_calls.with_settings_passed, self.frame, value)
+                self.attempt(value.site.node, name, "", action)
 
     def attempt(
         self,

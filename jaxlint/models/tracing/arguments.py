@@ -5,6 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import constant, is_none, join, likeness
+from jaxlint.engine.semantics import parameters
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models.arrays.shapes import dtype_of, size
 from jaxlint.models.python import type_hints
@@ -80,12 +81,16 @@ class Entry:
         """A string or a function, if that is how `jit`'s function uses a parameter."""
         if not self._transform.compiles or usage.attributes(function, name):
             return UNKNOWN
-        if usage.is_word(function, name):
+        run = self._call.frame.run
+        # A nested function's default is often just a way to bind a variable.
+        default = None if function.scope.parent else parameters.default_of(run, function, name)
+        if usage.is_word(function, name) or isinstance(constant(default), str):
             return STR
         if not usage.is_called(function, name):
             return UNKNOWN
         # Modules are pytrees that can be called.
-        run = self._call.frame.run
+        if isinstance(default, Function):
+            return type_hints.CALLABLE
         run.project.consult([imports_of(function.site.path)])
         imports = run.index.graph.summary(function.site.path).imports
         has_modules = any(module.startswith(("equinox", "flax")) for module, _, _ in imports)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import constant
+from jaxlint.engine.core.lattice import constant, is_none
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import parameters
 from jaxlint.events import BadArgument, Event
@@ -19,6 +22,7 @@ from jaxlint.values import (
     UNKNOWN,
     UNSUPPLIED,
     Confidence,
+    Const,
     Function,
     Partial,
     Value,
@@ -36,42 +40,68 @@ def assume_call(frame: Frame, wrap: Wrap) -> None:
         # A library's function, such as a model's `apply`, may yet call the project's.
         call_wrap(wrap, AssumedCall(frame, wrap.site.node, [UNSUPPLIED], None, UNKNOWN, UNKNOWN))
         return
-    written = target.node.args
-    optional = parameters.default_nodes(written)
-    bound = underlying(wrap.inner)[2]
-    positional = parameters.positional_names(written)[underlying(wrap.inner)[1] :]
-    keywords = [
-        p
-        for p in (*positional[len(wrap.names) :], *(p.arg for p in written.kwonlyargs))
-        if p not in bound
-    ]
-
-    def attempt(skipped: dict[str, ast.expr]) -> None:
-        args = [_unsupplied(frame, target, name) for name in wrap.names if name not in skipped]
-        kwargs: dict[str, Value] = {name: UNSUPPLIED for name in keywords if name not in skipped}
-        rest, more = (
-            UNKNOWN if s and not skipped else None for s in (written.vararg, written.kwarg)
-        )
-        call_wrap(wrap, AssumedCall(frame, wrap.site.node, args, kwargs, rest, more))
-
-    attempt(optional)
+    optional = parameters.default_nodes(target.node.args)
+    _call_without(frame, wrap, target, optional)
     # Whoever wraps another module's function does so for the calls that they have in mind.
     if optional and transform.kind == STAGED and wrap.site.path == target.site.path:
         frame.run.context = frame.run.context._replace(
             doubt=min(frame.run.context.doubt, Confidence.LATENT)
         )
-        attempt({})
+        _call_without(frame, wrap, target, ())
 
 
 def with_defaults_replaced(frame: Frame, wrap: Wrap) -> None:
     """Keep, of an assumed call, what befalls the parameters that have defaults."""
-    run, start = frame.run, len(frame.run.events)
     optional = parameters.default_nodes(wrap.target.node.args) if wrap.target else {}
-    run.lower_ceiling()
-    assume_call(frame, wrap)
-    run.events[start:] = [
-        event for event in run.events[start:] if not _culprits(event, wrap).isdisjoint(optional)
+    with _only_what_befalls(frame.run, wrap, optional):
+        assume_call(frame, wrap)
+
+
+def _open_settings(run: Run, wrap: Wrap) -> list[str]:
+    """The parameters of a jitted function that are not static, though their defaults are plain."""
+    target, transform = wrap.target, TRANSFORMS.get(wrap.transform)
+    if target is None or wrap.inner is not target or not (transform and transform.compiles):
+        return []
+    roles, names = transform.roles(wrap), wrap.names
+    return [
+        name
+        for name in parameters.default_nodes(target.node.args)
+        if roles(names.index(name) if name in names else None, name, len(names)) is Role.TRACE
+        and isinstance(default := parameters.default_of(run, target, name), (Const, Function))
+        and not is_none(default)
     ]
+
+
+def with_settings_passed(frame: Frame, wrap: Wrap) -> None:
+    """Call a library's function as a user does who sets those parameters."""
+    if wrap.target is not None and (settings := _open_settings(frame.run, wrap)):
+        optional = parameters.default_nodes(wrap.target.node.args)
+        with _only_what_befalls(frame.run, wrap, settings):
+            _call_without(frame, wrap, wrap.target, optional.keys() - settings)
+
+
+def _call_without(frame: Frame, wrap: Wrap, target: Function, skipped: Collection[str]) -> None:
+    written = target.node.args
+    _, count, bound = underlying(wrap.inner)
+    positional = parameters.positional_names(written)[count:]
+    keywords = [*positional[len(wrap.names) :], *(p.arg for p in written.kwonlyargs)]
+    leading = list(takewhile(lambda name: name not in skipped, wrap.names))
+    args = [_unsupplied(frame, target, name) for name in leading]
+    named = (name for name in (*wrap.names[len(leading) :], *keywords) if name not in bound)
+    kwargs: dict[str, Value] = {name: UNSUPPLIED for name in named if name not in skipped}
+    rest, more = (UNKNOWN if s and not skipped else None for s in (written.vararg, written.kwarg))
+    call_wrap(wrap, AssumedCall(frame, wrap.site.node, args, kwargs, rest, more))
+
+
+@contextmanager
+def _only_what_befalls(run: Run, wrap: Wrap, names: Collection[str]) -> Iterator[None]:
+    start = len(run.events)
+    run.lower_ceiling()
+    try:
+        yield
+    finally:
+        news = run.events[start:]
+        run.events[start:] = [one for one in news if not _culprits(one, wrap).isdisjoint(names)]
 
 
 def _culprits(event: Event, wrap: Wrap) -> set[str]:
