@@ -329,13 +329,15 @@ class Scope(Mutable):
 class Module(Value):
     """A module of the project. `path` is a folder for a namespace package."""
 
-    __slots__ = ("done", "opened", "path", "scope")
+    __slots__ = ("done", "opened", "path", "scope", "versions")
 
     def __init__(self, path: str, opened: list[Function] | None = None) -> None:
         self.path = path
         self.scope = Scope(self, None, 0)
         # The names, and the top-level statements, that have been evaluated.
         self.done: set[object] = set()
+        # For a name that several statements bind, its value after each of those.
+        self.versions: dict[tuple[str, ast.stmt], Value] = {}
         # The log of the functions whose bodies are run or read.
         self.opened = [] if opened is None else opened
 

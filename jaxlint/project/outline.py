@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxlint.project.nodes import Definition, is_main_guard, nested_statements
+from jaxlint.project.nodes import Definition, assigned_names, is_main_guard, nested_statements
 
 
 class Outline:
@@ -21,6 +21,12 @@ class Outline:
         for statement in tree.body:
             if not is_main_guard(statement):
                 self._note(statement, statement)
+        # The names that some statement gives another value.
+        self.rebound = {
+            name
+            for name, binders in self.statements.items()
+            if any(name in assigned_names(statement) for statement in binders[1:])
+        }
 
     def _note(self, node: ast.stmt, top: ast.stmt) -> None:
         bound: list[str] = []

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from functools import wraps
 
-from jaxlint.project.nodes import last_name, per_node
+from jaxlint.project.nodes import Def, last_name, per_node
 from jaxlint.values import Function
 
 _CONTAINER_METHODS = frozenset({"items", "keys", "values", "get", "pop", "append", "update"})
@@ -18,6 +18,7 @@ _TAKE_SIZES = frozenset({"range", "arange", "zeros", "ones", "empty", "eye", "id
 _SIZE_KEYWORDS = frozenset({"axis", "axes", "shape", "size", "num", "length", "dtype", "mode"})
 _MODE_KEYWORDS = frozenset({"mode", "method", "precision", "side", "indexing", "UPLO"})
 _ARRAY_ATTRIBUTES = frozenset({"shape", "ndim", "dtype", "T", "at", "reshape", "astype", "sum"})
+_BUILDERS = ("__init__", "__post_init__")
 Question = Callable[[Function, str], bool]
 
 
@@ -106,6 +107,18 @@ def methods_called(scope: ast.AST) -> dict[str, set[str]]:
         elif isinstance(node, ast.Call) and last_name(node.func) in ("isinstance", "hasattr"):
             tested.update(map(plain_name, node.args[:1]))
     return {name: methods for name, methods in found.items() if name and name not in tested}
+
+
+@per_node
+def reassigned(cls: ast.ClassDef) -> set[str]:
+    """The attributes that a class's methods assign to, other than those that build an object."""
+    methods = (one for one in cls.body if isinstance(one, Def) and one.name not in _BUILDERS)
+    return {
+        node.attr
+        for method in methods
+        for node in ast.walk(method)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+    }
 
 
 def plain_name(node: ast.AST) -> str:

@@ -70,7 +70,7 @@ def call(callee: Value, site: Call) -> Value:
         if method is not None:
             return call(method, site)
     elif type(callee) is Union:
-        return each(run, callee, lambda option: call(option, site))
+        return _call_one_of(callee, site)
     elif type(callee) is Obscured:
         run.structure_unsure = True
         return on_a_guess(callee.function, site)
@@ -165,6 +165,19 @@ def each_option(run: Run, union: Union, apply: Callable[[Value], Value]) -> Valu
     result = join_all([apply(option) for option in union.options])
     run.context = before
     return result
+
+
+def _call_one_of(callee: Union, site: Call) -> Value:
+    """The tests on the way here may be those that chose among transforms, so that only one fits."""
+    run = site.frame.run
+    ceiling, is_choice = run.ceiling, sum(type(one) is Wrap for one in callee.options) > 1
+    if is_choice and run.context.undecided and run.context.trace is None:
+        run.ceiling = Confidence.MAYBE
+    try:
+        return each(run, callee, lambda option: call(option, site))
+    finally:
+        if run.ceiling is Confidence.MAYBE:
+            run.ceiling = ceiling
 
 
 def _call_partial(callee: Partial, site: Call) -> Value:

@@ -16,7 +16,7 @@ from jaxlint.project import consulted
 from jaxlint.project.index.foreign import Statement
 from jaxlint.project.index.imports import Symbol
 from jaxlint.project.index.summary import ANY_NAME, dotted
-from jaxlint.project.nodes import assigned_names, last_name
+from jaxlint.project.nodes import assigned_names, last_name, names_in
 from jaxlint.values import (
     STR,
     UNKNOWN,
@@ -344,4 +344,29 @@ def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
         for statement in pending:
             if statement not in module.done:
                 module.done.add(statement)
-                frame.execute((statement,))
+                _run_in_its_place(frame, statement)
+
+
+def _run_in_its_place(frame: Frame, statement: ast.stmt) -> None:
+    """It sees each global as the statements before it left that, whatever the later ones do."""
+    run, module = frame.run, frame.scope.module
+    outline, variables = run.project.outline(module.path), frame.scope.vars
+    if outline is None or not outline.rebound:
+        frame.execute((statement,))
+        return
+    own = {name for name in outline.rebound if statement in outline.statements[name]}
+    earlier = {}
+    for name in sorted(outline.rebound.intersection(names_in(statement)) - own):
+        global_name(run, module, name)
+        before = [one for one in outline.statements[name] if one.lineno < statement.lineno]
+        if before and (name, before[-1]) in module.versions and name in variables:
+            earlier[name] = module.versions[name, before[-1]]
+    latest = {name: variables[name] for name in earlier}
+    variables.update(earlier)
+    try:
+        frame.execute((statement,))
+    finally:
+        # An undecided test replaces the dict.
+        variables = frame.scope.vars
+        variables.update(latest)
+    module.versions.update({(name, statement): variables[name] for name in own & variables.keys()})

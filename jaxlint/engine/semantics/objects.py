@@ -221,7 +221,7 @@ def find(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value | 
     if name in instance.fields:
         return instance.fields[name]
     if name == "__class__":
-        return instance.cls
+        return class_of(frame, instance)
     if name == "__dict__":
         return namespace(instance)
     if instance.fallback is not None:
@@ -238,6 +238,17 @@ def find(frame: Frame, node: ast.AST, instance: Instance, name: str) -> Value | 
             return below
     hook = method(frame, node, instance, "__getattr__")
     return hook and calls.call(hook, Call(frame, node, [Const(name)]))
+
+
+def class_of(frame: Frame, instance: Instance) -> Value:
+    """What stands for any instance of a class may be one of a subclass."""
+    cls = instance.cls
+    is_open = type(instance.fallback) is AnyInstance
+    if is_open and type(cls) is Class and virtual.has_subclasses(frame.run, cls):
+        guess = Probable(frozenset(), None, None)
+        guess.function = cls
+        return guess
+    return cls
 
 
 def namespace(instance: Instance) -> Dict:

@@ -17,6 +17,7 @@ from jaxlint.engine.core.lattice import (
     first_tracer,
     host_result,
     host_type,
+    is_none,
     join,
     unknown_from,
     without_none,
@@ -64,6 +65,8 @@ def binary(frame: Frame, node: ast.AST, op: ast.operator, left: Value, right: Va
     left, right = as_operand(left), as_operand(right)
     if isinstance(op, ast.Mod) and host_type(left) == "str":
         return _percent_format(frame, node, left, right)
+    if (is_none(left) or is_none(right)) and not isinstance(op, ast.BitOr):
+        _note_raising(frame)
     if type(left) is Instance or type(right) is Instance:
         return _overloaded(frame, node, op, left, right)
     if isinstance(left, Seq) or isinstance(right, Seq):
@@ -86,6 +89,13 @@ def binary(frame: Frame, node: ast.AST, op: ast.operator, left: Value, right: Va
         if any(isinstance(side, (Class, External, Alias)) for side in (left, right)):
             return Alias(frame.run.library.lookup(frame.run, "typing.Union"), [left, right])
     return unknown_from((left, right))
+
+
+def _note_raising(frame: Frame) -> None:
+    """Arithmetic on None raises, so the call that was assumed is not one that anybody makes."""
+    run = frame.run
+    if run.premise and not (run.muted or run.context.undecided):
+        run.lower_ceiling()
 
 
 def unary(frame: Frame, node: ast.AST, op: ast.unaryop, value: Value) -> Value:

@@ -130,6 +130,10 @@ def subclasses(run: Run, cls: Class) -> Value:
     return join_all(child for child in cls.traits.subclasses if cls in child.bases)
 
 
+def has_subclasses(run: Run, cls: Class) -> bool:
+    return bool(_visible(run, run.index.hierarchy.descendants(symbol_of(cls))))
+
+
 def symbol_of(cls: Class) -> Symbol:
     nested = cls.scope.parent is not None
     return Symbol(cls.scope.module.path, "" if nested else cls.node.name)

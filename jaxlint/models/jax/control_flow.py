@@ -27,8 +27,11 @@ from jaxlint.values import (
     Array,
     Confidence,
     Const,
+    Dict,
+    External,
     Function,
     Host,
+    Native,
     Partial,
     Seq,
     Tracer,
@@ -131,14 +134,23 @@ def _while_loop(call: Call) -> Value:
     return result
 
 
+_CALLABLES = (Function, Partial, Wrap, External, Native)
+
+
 @model("jax.lax.cond")
 def _cond(call: Call) -> Value:
     arms = [call.arg(1, "true_fun"), call.arg(2, "false_fun")]
-    callables = [isinstance(value, (Function, Partial, Wrap)) for value in call.args[1:]]
-    if callables == [False, True, False, True]:
+    callables = [isinstance(value, _CALLABLES) for value in call.args[1:]]
+    if len(callables) == 4 and not callables[0] and (callables[3] or _is_data(call.args[1])):
         # The old form, in which each arm has its own operand.
         return join_all(trace_body(call, call.args[i + 1], call.args[i]) for i in (1, 3))
     return _branches(call, arms, call.args[3:])
+
+
+def _is_data(value: Value) -> bool:
+    return isinstance(value, (Array, Const, Seq, Dict)) or (
+        isinstance(value, Tracer) and not value.opaque
+    )
 
 
 @model("jax.lax.switch")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
+from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
-from jaxlint.engine.core.lattice import as_traced, is_none, join_all
+from jaxlint.engine.core.lattice import as_traced, constant, is_none, join_all
 from jaxlint.engine.core.state import Context, Run
 from jaxlint.engine.semantics import calls, objects, parameters, virtual
 from jaxlint.models.python.records import fields_of
 from jaxlint.models.registry import NODES
+from jaxlint.project.consulted import ANY_METHOD, body_of
 from jaxlint.project.files.parsing import parse
 from jaxlint.project.files.reading import SourceError
 from jaxlint.project.nodes import last_name
@@ -218,7 +220,19 @@ def _initialised(run: Run, cls: Class, like: Instance) -> dict[str, Value]:
     blank.fallback = lambda name: _declared(run, cls, name)
     with run.muted_evaluation(like.born, _INIT_BUDGET):
         calls.call(initialiser, Call(frame, initialiser.node, [blank, *args[1:]], kwargs))
+    for part in blank.fields.values():
+        if isinstance(part, Instance) and part.born >= like.born and part.fallback is None:
+            _open_switches(run, part)
     return {name: _settled(value) for name, value in blank.fields.items()}
+
+
+def _open_switches(run: Run, part: Instance) -> None:
+    """Forget the flags of an object that its methods set, as `train` and `eval` do."""
+    flags = [name for name, value in part.fields.items() if type(constant(value)) is bool]
+    for base in part.cls.mro if flags and isinstance(part.cls, Class) else ():
+        if isinstance(base, Class):
+            run.project.consult([body_of(f"{base.node.name}.{ANY_METHOD}")])
+            part.fields.update(dict.fromkeys(usage.reassigned(base.node).intersection(flags), BOOL))
 
 
 def _settled(value: Value) -> Value:

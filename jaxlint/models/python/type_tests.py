@@ -5,6 +5,7 @@ from __future__ import annotations
 from jaxlint.engine.core.exceptions import ancestors, exception_name
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.lattice import host_type, is_none, options, unknown_from
+from jaxlint.engine.semantics import objects
 from jaxlint.models import tables
 from jaxlint.models.registry import external, last_word, model
 from jaxlint.values import (
@@ -140,7 +141,7 @@ def _sort(value: Value) -> str | None:
 def _type(call: Call) -> Value:
     value = call.arg(0)
     if isinstance(value, Instance):
-        return value.cls if len(call.args) == 1 else UNKNOWN
+        return objects.class_of(call.frame, value) if len(call.args) == 1 else UNKNOWN
     sort = _sort(value) if isinstance(value, (Const, Seq, Dict)) and len(call.args) == 1 else None
     return external(f"builtins.{sort}") if sort else unknown_from([value])
 
