@@ -26,6 +26,7 @@ from jaxlint.values import (
     NONE,
     UNKNOWN,
     Alias,
+    Array,
     Class,
     Confidence,
     Const,
@@ -73,7 +74,7 @@ def call(callee: Value, site: Call) -> Value:
         return _call_one_of(callee, site)
     elif type(callee) is Obscured:
         run.structure_unsure = True
-        return on_a_guess(callee.function, site)
+        return on_a_guess(callee.function, _perhaps_converted(site))
     elif type(callee) is Probable and (callee.function or callee.like):
         guess = callee.function or objects.get(site.frame, site.node, callee, "__call__")
         if not isinstance(guess, Unknown):
@@ -86,6 +87,16 @@ def call(callee: Value, site: Call) -> Value:
     elif type(callee) is Descriptor:
         return call(callee.function, site)
     return unfollowed(site, callee)
+
+
+def _perhaps_converted(site: Call) -> Call:
+    """A decorator that is out of sight may be a `jit`, behind which no array is NumPy's."""
+
+    def passed(value: Value) -> Value:
+        return UNKNOWN if isinstance(value, Array) and value.numpy else value
+
+    kwargs = {name: passed(value) for name, value in site.kwargs.items()}
+    return Call(site.frame, site.node, [*map(passed, site.args)], kwargs, site.rest, site.more)
 
 
 def unfollowed(site: Call, callee: Value = UNKNOWN, reason: str = "") -> Value:

@@ -80,6 +80,8 @@ def compare(frame: Frame, node: ast.AST, op: ast.cmpop, left: Value, right: Valu
         same = _equal(left, right)
         if same is not None:
             return TRUE if same == isinstance(op, ast.Eq) else FALSE
+        if type(right) is Class and type(left) is Instance and _compares_as_usual(left):
+            return Const(isinstance(op, ast.NotEq))
     if type(left) is Instance:
         return objects.special(frame, node, left, f"__{SPECIAL_NAMES[type(op)]}__", right)
     if isinstance(left, Unknown) or isinstance(right, Unknown):
@@ -97,6 +99,17 @@ def _is_never_an_array(value: Value) -> bool:
     return isinstance(value, (Function, Class)) or host_type(value) in ("ellipsis", "bytes")
 
 
+def _compares_as_usual(instance: Instance) -> bool:
+    """Whether it can equal only itself or, as a record, another of its class."""
+    is_seen = type(instance.cls) is Class and not instance.cls.inherited(lambda one: one.unseen)
+    return is_seen and not instance.fallback and not _has_own_equality(instance)
+
+
+def _has_own_equality(instance: Instance) -> bool:
+    bases = getattr(instance.cls, "mro", ())
+    return any("__eq__" in getattr(base, "attributes", ()) for base in bases)
+
+
 def _compared_tracer(left: Value, right: Value) -> Tracer | None:
     """Tuples and records are equal if their items are, which takes the truth of each comparison."""
     if isinstance(left, Seq) and isinstance(right, Seq) and left.type == right.type:
@@ -105,15 +118,12 @@ def _compared_tracer(left: Value, right: Value) -> Tracer | None:
         hashing = left.cls.inherited(lambda traits: traits.hashing)
         checked = left.cls.inherited(lambda traits: traits.after_init)
         by_fields = hashing in ("fields", "none") and not checked
-        own = any(
-            "__eq__" in getattr(base, "attributes", ()) for base in getattr(left.cls, "mro", ())
-        )
         fields = left.cls.inherited(lambda traits: traits.fields) or {}
         # A field that says whether it is compared says that it is not.
         compared = [name for name, field in fields.items() if "compare" not in field.options]
         pairs = (
             [(left.fields.get(n, UNKNOWN), right.fields.get(n, UNKNOWN)) for n in compared]
-            if by_fields and not own
+            if by_fields and not _has_own_equality(left)
             else []
         )
     else:

@@ -339,12 +339,21 @@ def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
         function = Function(first, module.scope, None, 0)
         module.scope.vars[first.name] = run.library.replacement(function) or function
         return
+    finished = 0
     with run.muted_evaluation(0, LAZY_BUDGET):
         frame = Frame(run, module.scope)
         for statement in pending:
             if statement not in module.done:
                 module.done.add(statement)
                 _run_in_its_place(frame, statement)
+            finished += 1
+    if finished < len(pending) and (outline := run.project.outline(module.path)):
+        # The budget ran out, and the names do not have the values that the module leaves them with.
+        unfinished = set(pending[finished:])
+        module.done |= unfinished
+        for name, binders in outline.statements.items():
+            if not unfinished.isdisjoint(binders):
+                module.scope.vars[name] = UNKNOWN
 
 
 def _run_in_its_place(frame: Frame, statement: ast.stmt) -> None:

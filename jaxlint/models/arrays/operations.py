@@ -127,9 +127,14 @@ def derive(
         return Array(False, dtype, shape)
     if (name and origin is None) or (not known and origin is not None and origin.static):
         origin = Operation(Site(frame.scope.module.path, node), name, False)
-    if name and staged:
+    if name and staged and (confidence >= Confidence.ASSUMED or _is_of_jax_alone(name)):
         confidence = Confidence.OBSERVED
     return Tracer(kinds, trace, sources, origin, confidence, dtype, shape)
+
+
+def _is_of_jax_alone(name: str) -> bool:
+    """Not so a subscript or a method, which stages nothing if its array is NumPy's after all."""
+    return name != "indexing" and name.removeprefix("jax.Array.") not in _NUMPY_METHODS
 
 
 def _are_guessed(operands: Sequence[Value]) -> bool:

@@ -119,15 +119,18 @@ def field(call: Call) -> Value:
     *under("attrs", "define frozen"),
 )
 def _dataclass(call: Call) -> Value:
-    name, options = call.name, call.kwargs
+    name, options, is_open = call.name, call.kwargs, call.more is not None
 
     def decorate(inner: Call) -> Value:
         cls = inner.arg(0)
         if isinstance(cls, Class):
-            frozen = constant(options.get("frozen")) or name.endswith(
-                ("frozen", "pytree_dataclass")
+            # What cannot be seen may freeze it.
+            frozen = constant(options.get("frozen", FALSE), True) or is_open
+            hashable = (
+                frozen
+                or name.endswith(("frozen", "pytree_dataclass"))
+                or not options.keys().isdisjoint(("unsafe_hash", "hash"))
             )
-            hashable = frozen or not options.keys().isdisjoint(("unsafe_hash", "hash"))
             make_record(
                 inner.frame, cls, frozen=bool(hashable), eq=constant(options.get("eq"), True)
             )

@@ -5,8 +5,8 @@ from __future__ import annotations
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.heap import put, touch
 from jaxlint.engine.core.lattice import NO_KEY, key_of
-from jaxlint.models.registry import ALIASES, PLAIN_RECORDS, made, model, under, words
-from jaxlint.values import UNKNOWN, Class, Descriptor, Dict, Function, Instance, Seq, Value
+from jaxlint.models.registry import ALIASES, CONSTANTS, PLAIN_RECORDS, made, model, under, words
+from jaxlint.values import FALSE, UNKNOWN, Class, Descriptor, Dict, Function, Instance, Seq, Value
 
 MODULES = words(
     "abc collections contextlib copy dataclasses enum functools inspect itertools math numbers"
@@ -14,6 +14,7 @@ MODULES = words(
 )
 
 ALIASES["typing_extensions"] = "typing"
+CONSTANTS["typing.TYPE_CHECKING"] = FALSE
 
 
 @model("typing.cast")

@@ -71,6 +71,9 @@ def call_test(frame: Frame, test: Test, case: Case) -> None:
     if test.owner is not None:
         instance = Instance(test.owner, {}, run.clock)
         instance.fallback = unseen_field
+        if objects.class_attribute(frame, test.owner, "skipTest") is None:
+            # Every library's base for tests has it from unittest.
+            instance.fields["skipTest"] = external("unittest.TestCase.skipTest")
         for mark in marks:
             instance.fields |= {str(k): v for k, v in options_of(mark).items() if k == "variant"}
     session = _Fixtures(frame, test, instance, case)

@@ -43,6 +43,10 @@ class _StaticArrays(dict[tuple[Wrap, str, str], Array]):
     """The first array in each static field of a jitted function's argument."""
 
 
+class PerhapsNone(set[Value]):
+    """What an uncalled function is given in place of a default of None, which is never traced."""
+
+
 class Entry:
     """Takes the arguments of one call into its trace."""
 
@@ -164,6 +168,8 @@ class Entry:
     ) -> Value:
         frame, node = self._call.frame, self._call.node
         refused, selects = False, self._transform.selects
+        is_optional = argument.value in frame.run.notes(PerhapsNone)
+        sure = Confidence.LATENT if is_optional else Confidence.OBSERVED
 
         def leaf(given: Value, path: str) -> Value:
             nonlocal refused
@@ -190,6 +196,7 @@ class Entry:
                         | getattr(given, "kinds", 0)
                         | (STAGED if frame.run.context.staging else 0)
                     )
+                tracer.confidence = sure
                 origin = next(iter(tracer.sources))
                 origin.passed = argument.value if whole else given
                 return tracer
@@ -201,7 +208,7 @@ class Entry:
                     given,
                     "TypeError",
                     path,
-                    _sureness(argument, value, given),
+                    min(sure, _sureness(argument, value, given)),
                 )
             return given
 

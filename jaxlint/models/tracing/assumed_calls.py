@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from copy import copy
 from itertools import takewhile
 
 from jaxlint.engine.core.frame import Call, Frame
@@ -14,6 +15,7 @@ from jaxlint.engine.semantics import parameters
 from jaxlint.events import BadArgument, Event
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import underlying
+from jaxlint.models.tracing.arguments import PerhapsNone
 from jaxlint.models.tracing.transform_call import call_wrap, cross
 from jaxlint.models.tracing.transform_spec import TRANSFORMS, AssumedCall, Role
 from jaxlint.values import (
@@ -24,7 +26,9 @@ from jaxlint.values import (
     Confidence,
     Const,
     Function,
+    Host,
     Partial,
+    Unknown,
     Value,
     Wrap,
 )
@@ -113,11 +117,14 @@ def _culprits(event: Event, wrap: Wrap) -> set[str]:
 
 def stand_in(run: Run, function: Function, parameter: ast.arg) -> Value:
     """What an uncalled function is given. A default that is a function is one thing it will get."""
-    if parameter.arg in parameters.default_nodes(function.node.args):
-        default = parameters.default_of(run, function, parameter.arg)
-        if isinstance(default, (Function, Wrap, Partial)):
-            return default
-    return type_hints.annotated(run, function.scope, parameter.annotation)
+    default = parameters.default_of(run, function, parameter.arg)
+    if isinstance(default, (Function, Wrap, Partial)):
+        return default
+    value = type_hints.annotated(run, function.scope, parameter.annotation)
+    if default and is_none(default) and isinstance(value, (Unknown, Host)):
+        value = copy(value)
+        run.notes(PerhapsNone).add(value)
+    return value
 
 
 def with_open_flags(wrap: Wrap, call: Call) -> None:

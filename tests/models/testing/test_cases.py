@@ -45,6 +45,12 @@ SUITES = {
         "    def test_it(self):\n        run(self.solver, 1.0)\n",
         True,
     ),
+    "skipped in another library's class": (
+        "from absl.testing import parameterized\n"
+        "class Test(parameterized.TestCase):\n"
+        "    def test_it(self):\n        self.skipTest('no')\n        run(Rounded(), 1.0)\n",
+        False,
+    ),
     "absl": (
         "from absl.testing import parameterized\n"
         "class Test(parameterized.TestCase):\n"
