@@ -358,8 +358,9 @@ def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
 
 def _run_in_its_place(frame: Frame, statement: ast.stmt) -> None:
     """It sees each global as the statements before it left that, whatever the later ones do."""
-    run, module = frame.run, frame.scope.module
-    outline, variables = run.project.outline(module.path), frame.scope.vars
+    # Any statement with an undecided test replaces the scope's dict.
+    run, scope, module = frame.run, frame.scope, frame.scope.module
+    outline = run.project.outline(module.path)
     if outline is None or not outline.rebound:
         frame.execute((statement,))
         return
@@ -368,14 +369,13 @@ def _run_in_its_place(frame: Frame, statement: ast.stmt) -> None:
     for name in sorted(outline.rebound.intersection(names_in(statement)) - own):
         global_name(run, module, name)
         before = [one for one in outline.statements[name] if one.lineno < statement.lineno]
-        if before and (name, before[-1]) in module.versions and name in variables:
+        if before and (name, before[-1]) in module.versions and name in scope.vars:
             earlier[name] = module.versions[name, before[-1]]
-    latest = {name: variables[name] for name in earlier}
-    variables.update(earlier)
+    latest = {name: scope.vars[name] for name in earlier}
+    scope.vars.update(earlier)
     try:
         frame.execute((statement,))
     finally:
-        # An undecided test replaces the dict.
-        variables = frame.scope.vars
-        variables.update(latest)
-    module.versions.update({(name, statement): variables[name] for name in own & variables.keys()})
+        scope.vars.update(latest)
+    for name in own & scope.vars.keys():
+        module.versions[name, statement] = scope.vars[name]

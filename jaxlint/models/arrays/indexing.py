@@ -108,6 +108,9 @@ def store(
     elif not target.opaque or host_type(index) == "int" or isinstance(index, (Slice, Tracer, Seq)):
         fits_a_list = isinstance(index, (Const, Host, Slice))
         event.confidence = (as_array(target) if fits_a_list else target).confidence
+        if target.opaque and isinstance(index, Tracer):
+            # Only its index says that it is no dict.
+            event.confidence = min(event.confidence, index.confidence)
         if _may_be_a_reference(frame, node, target):
             event.confidence = min(event.confidence, Confidence.LATENT)
         frame.emit(node, event, target)

@@ -306,7 +306,7 @@ def _widest(options: list[Value]) -> Value:
 
 
 def _jaxtyping(name: str, args: list[Value]) -> Value:
-    if name in ("PyTree", "AbstractArray") or (
+    if name in ("PyTree", "PyTreeDef", "AbstractArray", "DTypeLike") or (
         args and isinstance(args[0], External) and args[0].name.startswith("numpy")
     ):
         return UNKNOWN
