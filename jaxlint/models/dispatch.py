@@ -16,7 +16,7 @@ from jaxlint.models.arrays import indexing, operations, private_names
 from jaxlint.models.python import containers, managers, patching, stdlib, type_hints
 from jaxlint.models.tables import host_function, jax_function
 from jaxlint.models.tracing import donation, switches, transform_call
-from jaxlint.project.consulted import imports_in, imports_of
+from jaxlint.project.consulted import imports_in
 from jaxlint.project.index.imports import Symbol
 from jaxlint.project.index.summary import imported_in
 from jaxlint.values import Array, Class, External, Function, Native, Tracer, Value, Wrap
@@ -35,6 +35,7 @@ class Models:
     operate = staticmethod(operations.operate)
     manage = staticmethod(managers.manage)
     eager_arm = staticmethod(switches.eager_arm)
+    back_end = staticmethod(switches.back_end)
     annotated = staticmethod(type_hints.annotated)
     parameter = staticmethod(type_hints.parameter)
     synthetic_instance = staticmethod(type_hints.synthetic_instance)
@@ -51,9 +52,7 @@ class Models:
         return any(not symbol.path and registry.is_of_jax(symbol.name) for symbol, _ in meanings)
 
     def is_for_the_host(self, run: Run, path: str) -> bool:
-        run.project.consult_in(path, imports_of(path))
-        imports = run.index.graph.summary(path).imports
-        return any(not level and name.partition(".")[0] == "numba" for name, level, _ in imports)
+        return "numba" in run.index.graph.consult_imports(path)
 
     def exception(self, name: str) -> External:
         return registry.external(f"{'builtins' if name in BUILTINS else 'jax.errors'}.{name}")

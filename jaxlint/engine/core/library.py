@@ -15,8 +15,10 @@ from jaxlint.values import (
     Function,
     Indexable,
     Instance,
+    Module,
     Scope,
     Tracer,
+    Union,
     Unknown,
     Value,
 )
@@ -82,6 +84,9 @@ class Library(Protocol):
 
     def eager_arm(self, frame: Frame, node: ast.If | ast.IfExp) -> bool | None:
         """For a test that chooses between traceable and eager code, the eager outcome."""
+
+    def back_end(self, run: Run, choice: Union) -> Module | None:
+        """Of a choice between the project's modules, the only one that imports JAX."""
 
     def is_for_the_host(self, run: Run, path: str) -> bool:
         """Whether a file's classes are written for a compiler that takes no tracer."""

@@ -187,6 +187,8 @@ def get(frame: Frame, node: ast.AST, value: Value, name: str) -> Value:
             return UNKNOWN
         return _bound(frame, node, found, None, value)
     if type(value) is Union:
+        if run.context.trace is not None and (likely := run.library.back_end(run, value)):
+            return virtual.guessed(module_attribute(run, likely, name), UNKNOWN)
         return calls.each(run, value, lambda option: get(frame, node, option, name))
     if isinstance(value, Super):
         return _inherited(frame, node, value, name)

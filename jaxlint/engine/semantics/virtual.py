@@ -86,7 +86,11 @@ def probable_attribute(frame: Frame, node: ast.AST, value: Probable, name: str) 
     # What a guess writes must not reach the original.
     twin = value.like.with_fields(dict(value.like.fields), frame.run.clock)
     getter = Native(lambda call: objects.find(frame, node, twin, name) or UNKNOWN)
-    found = calls.on_a_guess(getter, Call(frame, node, []))
+    return guessed(calls.on_a_guess(getter, Call(frame, node, [])), unknown)
+
+
+def guessed(found: Value, unknown: Unknown) -> Value:
+    """An attribute that is only probably this."""
     is_callable = isinstance(found, (Partial, Function, Overridable, Wrap))
     return Obscured(found) if is_callable else join(unknown, found)
 

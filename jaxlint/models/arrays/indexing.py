@@ -104,7 +104,6 @@ def store(
     event = ItemAssigned(target)
     if isinstance(target, Array):
         event.confidence = Confidence.LATENT if target.guessed else Confidence.OBSERVED
-        frame.emit(node, event)
     elif not target.opaque or host_type(index) == "int" or isinstance(index, (Slice, Tracer, Seq)):
         fits_a_list = isinstance(index, (Const, Host, Slice))
         event.confidence = (as_array(target) if fits_a_list else target).confidence
@@ -113,7 +112,18 @@ def store(
             event.confidence = min(event.confidence, index.confidence)
         if _may_be_a_reference(frame, node, target):
             event.confidence = min(event.confidence, Confidence.LATENT)
-        frame.emit(node, event, target)
+    else:
+        return
+    if event.confidence >= Confidence.ASSUMED or not _holds_kernels(frame):
+        frame.emit(node, event, target if isinstance(target, Tracer) else None)
+
+
+def _holds_kernels(frame: Frame) -> bool:
+    """In a module that imports Pallas, what is not surely an array and is written to is a Ref."""
+    path = frame.scope.module.path
+    frame.run.project.consult([all_of(path)])
+    imports = frame.run.index.graph.summary(path).imports
+    return any("pallas" in (*module.split("."), *names) for module, _, names in imports)
 
 
 def _may_be_a_reference(frame: Frame, node: ast.Subscript, target: Tracer) -> bool:

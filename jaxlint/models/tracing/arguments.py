@@ -14,7 +14,6 @@ from jaxlint.models.tracing import statics
 from jaxlint.models.tracing.lift_lower import lift
 from jaxlint.models.tracing.pytrees import Mapper
 from jaxlint.models.tracing.transform_spec import WHOLE, AssumedCall, Role, Transform
-from jaxlint.project.consulted import imports_of
 from jaxlint.project.nodes import Def
 from jaxlint.values import (
     DIFFERENTIATED,
@@ -95,9 +94,7 @@ class Entry:
         # Modules are pytrees that can be called.
         if isinstance(default, Function):
             return type_hints.CALLABLE
-        run.project.consult([imports_of(function.site.path)])
-        imports = run.index.graph.summary(function.site.path).imports
-        has_modules = any(module.startswith(("equinox", "flax")) for module, _, _ in imports)
+        has_modules = {"equinox", "flax"} & run.index.graph.consult_imports(function.site.path)
         return UNKNOWN if has_modules else type_hints.CALLABLE
 
     def _static(self, argument: Argument, value: Value) -> Value:
@@ -219,10 +216,11 @@ class Entry:
         return mapped
 
     def _if_an_array(self, name: str, leaf: Value, axis: int | None) -> Value:
-        """An unknown leaf is probably an array, unless it serves as a size or a switch."""
+        """An unknown leaf is probably an array, unless it is a size or a switch, or for a class."""
         target = self._trace.wrap.target
         if (
             not isinstance(leaf, Unknown)
+            or isinstance(self._trace.wrap.inner, Class)
             or likeness(leaf)
             or (target and usage.is_size(target, name))
         ):

@@ -9,11 +9,12 @@ from __future__ import annotations
 import ast
 
 from jaxlint.engine.core.frame import Frame
+from jaxlint.engine.core.state import Run
 from jaxlint.models import registry
 from jaxlint.models.tracing.transform_spec import TRANSFORMS
 from jaxlint.project.index.summary import dotted
 from jaxlint.project.nodes import last_name, per_node
-from jaxlint.values import External
+from jaxlint.values import External, Module, Union
 
 
 class _Verdicts(dict[ast.AST, bool | None]):
@@ -33,6 +34,15 @@ def eager_arm(frame: Frame, node: ast.If | ast.IfExp) -> bool | None:
             elif _is_eager(names[1], names[0], by_type):
                 verdicts[node] = False
     return verdicts[node]
+
+
+def back_end(run: Run, choice: Union) -> Module | None:
+    """Modules with the same functions for NumPy, PyTorch and JAX are such a switch too."""
+    modules = [one for one in choice.options if type(one) is Module]
+    if len(modules) < len(choice.options):
+        return None
+    of_jax = [one for one in modules if "jax" in run.index.graph.consult_imports(one.path)]
+    return of_jax[0] if len(of_jax) == 1 else None
 
 
 def _arms(frame: Frame, node: ast.If | ast.IfExp) -> tuple[list[ast.AST], list[ast.AST]]:

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from jaxlint.project import consulted
 from jaxlint.project.index.layout import changed_parts, rows_of
-from jaxlint.project.index.summary import Summary, binds_names_by_code, imported_in, words_in
+from jaxlint.project.index.summary import (
+    Summary,
+    binds_names_by_code,
+    imported_in,
+    packages_in,
+    words_in,
+)
 
 
 class Edit(NamedTuple):
@@ -39,7 +45,7 @@ def edit_between(path: str, old: Summary, new: Summary) -> Edit | None:
             names.add(consulted.imports_in(name))
     owners = {name.partition(".")[0] for name in names if "." in name}
     names |= aliases | {consulted.body_of(f"{owner}.{consulted.ANY_METHOD}") for owner in owners}
-    if _absolute_imports(old) != _absolute_imports(new):
+    if packages_in(old) != packages_in(new):
         names.add(consulted.imports_of(path))
     then, now = (rows_of(p for p in one.layout if p[0] not in changed) for one in (old, new))
     return Edit(
@@ -70,7 +76,3 @@ def _links(summary: Summary) -> tuple[Summary, bool]:
     actions = [(0, names) for _, names in summary.actions]
     bare = summary._replace(definitions={}, actions=actions, layout=())
     return bare, binds_names_by_code(summary)
-
-
-def _absolute_imports(summary: Summary) -> set[str]:
-    return {module.partition(".")[0] for module, level, _ in summary.imports if not level}

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from jaxlint.project.consulted import imports_of
 from jaxlint.project.index import summary
 from jaxlint.project.index.layout import layout_of
-from jaxlint.project.index.summary import Summary, binds_names_by_code
+from jaxlint.project.index.summary import Summary, binds_names_by_code, packages_in
 from jaxlint.project.project import Probe, Project
 
 # How many re-exports a name is followed through.
@@ -108,6 +109,11 @@ class ImportGraph:
         if (path, dotted) not in self._resolved:
             self._resolved[path, dotted] = self._resolve(path, dotted, _MOST_STEPS)
         return self._resolved[path, dotted]
+
+    def consult_imports(self, path: str) -> set[str]:
+        """The packages that a file imports by name, for an analysis that then depends on them."""
+        self.project.consult_in(path, imports_of(path))
+        return packages_in(self.summary(path))
 
     def consult(self, path: str, dotted: str) -> Meaning:
         """Resolve a name for an analysis, which then depends on each step of the way."""

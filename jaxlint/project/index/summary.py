@@ -92,6 +92,11 @@ def binds_names_by_code(summary: Summary) -> bool:
     return "__getattr__" in summary.definitions or not names.isdisjoint(("globals", "sys.modules"))
 
 
+def packages_in(summary: Summary) -> set[str]:
+    """Those that a file imports by their full names."""
+    return {module.partition(".")[0] for module, level, _ in summary.imports if not level}
+
+
 def words_in(summary: Summary) -> set[str]:
     """The last part of each name that a file refers to."""
     definitions = summary.definitions.values()
