@@ -101,7 +101,7 @@ class Const(Value):
 
 
 class Host(Value):
-    """A Python value known by type alone: bool, int, float, number, str, dtype or callable.
+    """A Python value known by type alone: bool, int, float, number, str, dtype, callable or class.
 
     A `measured` one follows from shapes or counts, so a test on it can go either way. If it
     follows from unknown shapes alone, it is `shaped`: the real shapes may always take one arm.

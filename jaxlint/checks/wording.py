@@ -92,7 +92,9 @@ def described(value: Value) -> str:
         return f"an instance of `{name}`"
     if isinstance(value, (Const, Host)):
         kind = type(value.value).__name__ if isinstance(value, Const) else value.type
-        return "a function" if kind == "callable" else f"{'an' if kind == 'int' else 'a'} `{kind}`"
+        if kind in ("callable", "class"):
+            return "a function" if kind == "callable" else "a class"
+        return f"{'an' if kind == 'int' else 'a'} `{kind}`"
     if isinstance(value, (Seq, Dict)):
         kind = value.type if isinstance(value, Seq) else "dict"
         return "an iterator" if kind in ("iter", "view") else f"a `{kind}`"

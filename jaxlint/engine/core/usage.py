@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import wraps
+from itertools import takewhile
 
 from jaxlint.project.nodes import Def, last_name, per_node
-from jaxlint.values import Function
+from jaxlint.values import Function, FunctionNode
 
 _CONTAINER_METHODS = frozenset({"items", "keys", "values", "get", "pop", "append", "update"})
 _TAKE_SEQUENCES = frozenset(
@@ -17,6 +18,7 @@ _TAKE_SEQUENCES = frozenset(
 _TAKE_SIZES = frozenset({"range", "arange", "zeros", "ones", "empty", "eye", "identity", "reshape"})
 _SIZE_KEYWORDS = frozenset({"axis", "axes", "shape", "size", "num", "length", "dtype", "mode"})
 _MODE_KEYWORDS = frozenset({"mode", "method", "precision", "side", "indexing", "UPLO"})
+_STRING_METHODS = frozenset({"upper", "startswith", "endswith", "strip", "casefold"})
 _ARRAY_ATTRIBUTES = frozenset({"shape", "ndim", "dtype", "T", "at", "reshape", "astype", "sum"})
 _BUILDERS = ("__init__", "__post_init__")
 Question = Callable[[Function, str], bool]
@@ -163,8 +165,14 @@ def is_called(function: Function, name: str) -> bool:
 
 @_once
 def is_word(function: Function, name: str) -> bool:
-    """Whether a parameter is compared with strings, or handed on as a mode."""
+    """Whether a parameter is compared with strings, used as one, or handed on as a mode."""
+    if not _STRING_METHODS.isdisjoint(attributes(function, name)):
+        return not _is_rebound(function, name)
     for node in ast.walk(function.node):
+        if isinstance(node, ast.Match) and getattr(node.subject, "id", "") == name:
+            first = getattr(node.cases[0].pattern, "value", None)
+            if isinstance(getattr(first, "value", None), str):
+                return not _is_rebound(function, name)
         if isinstance(node, ast.Compare) and getattr(node.left, "id", "") == name:
             words = getattr(node.comparators[0], "elts", node.comparators[:1])
             if words and all(isinstance(getattr(word, "value", None), str) for word in words):
@@ -173,6 +181,50 @@ def is_word(function: Function, name: str) -> bool:
         if is_mode and getattr(getattr(node, "value", None), "id", "") == name:
             return not _is_rebound(function, name)
     return False
+
+
+@_once
+def is_dtype(function: Function, name: str) -> bool:
+    """Whether a parameter is handed on as a dtype."""
+    for node in ast.walk(function.node):
+        is_cast = isinstance(node, ast.Call) and last_name(node.func) == "astype"
+        given = getattr(node, "args", [])[-1:] if is_cast else []
+        given += [node.value] if isinstance(node, ast.keyword) and node.arg == "dtype" else []
+        if any(getattr(one, "id", "") == name for one in given):
+            return not _is_rebound(function, name)
+    return False
+
+
+@_once
+def is_type_tested(function: Function, name: str) -> bool:
+    """Whether a function asks what a parameter is, so that it takes more than one sort."""
+    return any(
+        isinstance(node, ast.Call)
+        and last_name(node.func) in ("isinstance", "callable")
+        and any(getattr(first, "id", "") == name for first in node.args[:1])
+        for node in ast.walk(function.node)
+    )
+
+
+def handed_on(function: Function, name: str) -> list[tuple[str, int | str]]:
+    """Each function from outside that gets a parameter as it came, with its position or keyword."""
+    return _handed_on(function.code).get(name, [])
+
+
+@per_node
+def _handed_on(function: FunctionNode) -> dict[str, list[tuple[str, int | str]]]:
+    found: dict[str, list[tuple[str, int | str]]] = {}
+    rebound = _rebound(function)
+    for node in ast.walk(function):
+        callee = plain_name(node.func) if isinstance(node, ast.Call) else ""
+        is_local = callee.partition(".")[0] in (*rebound, *_names(function.args))
+        if isinstance(node, ast.Call) and callee and not is_local:
+            placed = takewhile(lambda one: not isinstance(one, ast.Starred), node.args)
+            given: list[tuple[int | str, ast.expr]] = [*enumerate(placed)]
+            for place, value in [*given, *((k.arg, k.value) for k in node.keywords if k.arg)]:
+                if isinstance(value, ast.Name) and value.id not in rebound:
+                    found.setdefault(value.id, []).append((callee, place))
+    return found
 
 
 def is_array(function: Function, name: str) -> bool:
@@ -219,12 +271,21 @@ def _sizes_given(function: Function, call: ast.Call) -> list[ast.expr]:
 
 
 def _is_rebound(function: Function, name: str) -> bool:
-    own = function.node.args
-    return any(
-        (isinstance(node, ast.Name) and node.id == name and not isinstance(node.ctx, ast.Load))
-        or (isinstance(node, ast.arguments) and node is not own and name in _names(node))
-        for node in ast.walk(function.node)
-    )
+    return name in _rebound(function.node)
+
+
+@per_node
+def _rebound(function: FunctionNode) -> set[str]:
+    """The names that a function's body binds, in itself or in a function within it."""
+    names: set[str] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.arguments) and node is not function.args:
+            names.update(_names(node))
+        elif isinstance(node, Def) and node is not function:
+            names.add(node.name)
+    return names
 
 
 def _names(arguments: ast.arguments) -> list[str]:

@@ -9,6 +9,7 @@ from jaxlint.fixes.facts import callers, kinds
 from jaxlint.fixes.plan.planning import Decline, Plan
 from jaxlint.fixes.safety import escape
 from jaxlint.fixes.source import scopes, syntax
+from jaxlint.models.python.records import fields_of
 from jaxlint.models.tracing import statics
 from jaxlint.values import (
     Array,
@@ -114,6 +115,12 @@ def _may_be(plan: Plan, node: ast.Attribute, own: list[ast.ClassDef]) -> bool:
     return _may_hold(plan, node.value, own)
 
 
+def _is_a_namesake(plan: Plan, store: ast.AST) -> bool:
+    """Whether nothing but its field's name says that an assignment is to the object."""
+    is_to_another = isinstance(store, ast.Attribute) and not _on_self(store)
+    return is_to_another and not kinds.values(plan, vars(store)["value"])
+
+
 def _may_hold(plan: Plan, node: ast.expr, own: list[ast.ClassDef]) -> bool:
     seen = kinds.values(plan, node)
     others = [v for v in seen if isinstance(v, Instance) and getattr(v.cls, "node", 0) not in own]
@@ -167,14 +174,21 @@ def check_constant(plan: Plan, value: Instance, depth: int = 0) -> None:
     if "flax.linen.Module" in bases and "__hash__" not in value.cls.attributes:
         rule = "fields"
     by_value = rule == "fields"
-    if rule == "none" or (by_value and not all(map(statics.is_hashable, value.fields.values()))):
-        raise Decline
+    declared = [value.fields[name] for name in fields_of(value.cls) if name in value.fields]
+    if rule == "none" or (by_value and not all(map(statics.is_hashable, declared))):
+        # Only the whole is hashed, and one that hashes its parts has been asked about them.
+        if not depth:
+            raise Decline
+        plan.doubt(STALE)
     if rule == "own" or any(map(compares_in_part, own)):
         plan.doubt("objects that compare equal will share one compiled function")
     for store in stores(plan, value):
         builds = getattr(scopes.function_of(store), "name", "") in escape.CONSTRUCTORS
-        if not (builds if isinstance(store, ast.Call) else escape.is_construction(plan, store)):
+        if builds if isinstance(store, ast.Call) else escape.is_construction(plan, store):
+            continue
+        if not _is_a_namesake(plan, store):
             raise Decline
+        plan.doubt(f"{plan.line(store)} may assign to one of its fields; {STALE}")
     if escape.may_change(value) and not by_value:
         for cls in own[:1]:
             plan.require(instances_stay(plan, cls))

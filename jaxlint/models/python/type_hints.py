@@ -28,6 +28,7 @@ from jaxlint.values import (
     Class,
     Const,
     Dict,
+    DType,
     External,
     Function,
     Host,
@@ -41,7 +42,7 @@ from jaxlint.values import (
     unseen_field,
 )
 
-CALLABLE = Host("callable")
+CALLABLE, CLASS, DTYPE = SETTINGS = Host("callable"), Host("class"), DType(None)
 _SCALARS = {"bool": BOOL, "int": INT, "float": FLOAT, "str": STR, "Callable": CALLABLE}
 _SEQUENCES = {
     "list": "list",
@@ -262,6 +263,8 @@ def _stand_in(run: Run, scope: Scope, kind: Value, depth: int) -> Value:
     package, name = origin.name.partition(".")[0], origin.name.rpartition(".")[2]
     if origin.name in _ARRAYS:
         return Array(False, guessed=True)
+    if name in ("dtype", "DTypeLike") and package in ("jax", "jaxtyping", "numpy"):
+        return DTYPE
     if package == "jaxtyping":
         return _jaxtyping(name, args)
     if origin.name in NODES or origin.name == "jax.Ref":
@@ -272,6 +275,8 @@ def _stand_in(run: Run, scope: Scope, kind: Value, depth: int) -> Value:
         return UNKNOWN
     if name in _SCALARS:
         return _SCALARS[name]
+    if name in ("type", "Type"):
+        return CLASS
     if name == "Literal":
         return _widest(
             [_SCALARS.get(type(getattr(v, "value", None)).__name__, UNKNOWN) for v in args]
@@ -306,7 +311,7 @@ def _widest(options: list[Value]) -> Value:
 
 
 def _jaxtyping(name: str, args: list[Value]) -> Value:
-    if name in ("PyTree", "PyTreeDef", "AbstractArray", "DTypeLike") or (
+    if name in ("PyTree", "PyTreeDef", "AbstractArray") or (
         args and isinstance(args[0], External) and args[0].name.startswith("numpy")
     ):
         return UNKNOWN

@@ -5,13 +5,13 @@ from __future__ import annotations
 from jaxlint.engine.core import usage
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import constant, is_none, join, likeness
-from jaxlint.engine.semantics import parameters
 from jaxlint.events import Argument, BadArgument, Refusal
 from jaxlint.models.arrays.shapes import dtype_of, size
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import parameter
 from jaxlint.models.tracing import statics
 from jaxlint.models.tracing.lift_lower import lift
+from jaxlint.models.tracing.parameter_uses import by_use
 from jaxlint.models.tracing.pytrees import Mapper
 from jaxlint.models.tracing.transform_spec import WHOLE, AssumedCall, Role, Transform
 from jaxlint.project.nodes import Def
@@ -19,7 +19,6 @@ from jaxlint.values import (
     DIFFERENTIATED,
     REPLICATED,
     STAGED,
-    STR,
     UNKNOWN,
     UNSUPPLIED,
     Array,
@@ -62,8 +61,8 @@ class Entry:
             guess = type_hints.annotated(
                 frame.run, wrap.target.scope, written.annotation if written else None
             )
-            if guess is UNKNOWN and value is UNSUPPLIED and role is Role.TRACE:
-                guess = self._by_use(wrap.target, argument.name)
+            if guess is UNKNOWN and self._transform.compiles:
+                guess = self._by_use(wrap.target, argument.name, value, role)
             value = value if guess is UNKNOWN else guess
         if role is Role.STATIC:
             return self._static(argument, value)
@@ -80,22 +79,13 @@ class Entry:
             else self._traced(argument, value, role, None, False)
         )
 
-    def _by_use(self, function: Function, name: str) -> Value:
-        """A string or a function, if that is how `jit`'s function uses a parameter."""
-        if not self._transform.compiles or usage.attributes(function, name):
-            return UNKNOWN
+    def _by_use(self, function: Function, name: str, given: Unknown, role: Role) -> Value:
         run = self._call.frame.run
-        # A nested function's default is often just a way to bind a variable.
-        default = None if function.scope.parent else parameters.default_of(run, function, name)
-        if usage.is_word(function, name) or isinstance(constant(default), str):
-            return STR
-        if not usage.is_called(function, name):
-            return UNKNOWN
-        # Modules are pytrees that can be called.
-        if isinstance(default, Function):
-            return type_hints.CALLABLE
-        has_modules = {"equinox", "flax"} & run.index.graph.consult_imports(function.site.path)
-        return UNKNOWN if has_modules else type_hints.CALLABLE
+        if given is UNSUPPLIED and role in (Role.TRACE, Role.STATIC):
+            return by_use(run, function, name)
+        guess = by_use(run, function, name) if given is UNKNOWN and role is Role.TRACE else UNKNOWN
+        # What a real call passes to be called may well be a pytree.
+        return UNKNOWN if guess is type_hints.CALLABLE else guess
 
     def _static(self, argument: Argument, value: Value) -> Value:
         found = statics.unhashable_part(value)
@@ -290,7 +280,7 @@ def _sureness(argument: Argument, value: Value, culprit: Value) -> Confidence:
         return Confidence.ASSUMED if argument.name == "self" else Confidence.LATENT
     if culprit is not value and (_is_guess(value) or value is not argument.value):
         return Confidence.GUARDED
-    if culprit is type_hints.CALLABLE or (
+    if culprit in type_hints.SETTINGS or (
         isinstance(culprit, Host) and isinstance(argument.value, Unknown)
     ):
         # Only its annotation says what it is.

@@ -24,7 +24,6 @@ from jaxlint.values import (
     UNKNOWN,
     UNSUPPLIED,
     Confidence,
-    Const,
     Function,
     Host,
     Partial,
@@ -71,9 +70,12 @@ def _open_settings(run: Run, wrap: Wrap) -> list[str]:
         name
         for name in parameters.default_nodes(target.node.args)
         if roles(names.index(name) if name in names else None, name, len(names)) is Role.TRACE
-        and isinstance(default := parameters.default_of(run, target, name), (Const, Function))
-        and not is_none(default)
+        and _is_plain(parameters.default_of(run, target, name))
     ]
+
+
+def _is_plain(default: Value | None) -> bool:
+    return isinstance(default, (Function, Wrap, Partial)) or constant(default) is not None
 
 
 def with_settings_passed(frame: Frame, wrap: Wrap) -> None:
