@@ -11,6 +11,7 @@ from typing import NamedTuple
 from jaxlint.engine.core import generators
 from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.state import Context, OutOfBudget, Run
+from jaxlint.engine.core.usage import BUILDERS
 from jaxlint.engine.semantics import calls, objects
 from jaxlint.engine.semantics.modules import apply_patches, module_at
 from jaxlint.models.python.signatures import underlying
@@ -281,6 +282,9 @@ class Roots:
         positional = [*node.args.posonlyargs, *node.args.args]
         if candidate.owner is not None:
             instance = run.library.synthetic_instance(run, candidate.owner)
+            if node.name in BUILDERS:
+                # It builds a new object, which no method has been compiled with.
+                instance = instance.with_fields({}, run.tick())
             callee = objects.own_method(frame, node, instance, node.name)
             if isinstance(candidate.value, Descriptor) and "property" in candidate.value.kind:
                 return

@@ -20,7 +20,7 @@ _SIZE_KEYWORDS = frozenset({"axis", "axes", "shape", "size", "num", "length", "d
 _MODE_KEYWORDS = frozenset({"mode", "method", "precision", "side", "indexing", "UPLO"})
 _STRING_METHODS = frozenset({"upper", "startswith", "endswith", "strip", "casefold"})
 _ARRAY_ATTRIBUTES = frozenset({"shape", "ndim", "dtype", "T", "at", "reshape", "astype", "sum"})
-_BUILDERS = ("__init__", "__post_init__")
+BUILDERS = ("__init__", "__post_init__")
 Question = Callable[[Function, str], bool]
 
 
@@ -114,7 +114,7 @@ def methods_called(scope: ast.AST) -> dict[str, set[str]]:
 @per_node
 def reassigned(cls: ast.ClassDef) -> set[str]:
     """The attributes that a class's methods assign to, other than those that build an object."""
-    methods = (one for one in cls.body if isinstance(one, Def) and one.name not in _BUILDERS)
+    methods = (one for one in cls.body if isinstance(one, Def) and one.name not in BUILDERS)
     return {
         node.attr
         for method in methods

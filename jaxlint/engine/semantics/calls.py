@@ -269,7 +269,8 @@ def _enter(function: Function, site: Call) -> Value:
         for parameter in parameters.named(node.args):
             run.facts.record(parameter, arguments[parameter.arg], run.context.trace)
     context, stack, events = run.context, run.stack, len(run.events)
-    run.entered[node] = function
+    if not run.muted:
+        run.entered[node] = function
     if context.trace is not None:
         run.traced[node] = function
         if min(context.doubt, run.ceiling) >= Confidence.ASSUMED:

@@ -137,7 +137,7 @@ def call_wrap(wrap: Wrap, call: Call) -> Value:
             if isinstance(event, Crossed) and event.premise == run.premise:
                 event.doubtful = True
         return unknown_from(call.values)
-    if not isinstance(call, AssumedCall) and not _is_doubtful(wrap, run.context):
+    if not (isinstance(call, AssumedCall) or run.muted or _is_doubtful(wrap, run.context)):
         wrap.calls += 1
     if transform.call is not None:
         return transform.call(wrap, call)
