@@ -33,6 +33,7 @@ from jaxlint.values import (
     NONE,
     UNKNOWN,
     Array,
+    Const,
     Seq,
     Shape,
     Tracer,
@@ -70,6 +71,7 @@ MODULES.update(("jax", "jax.experimental"))
 ALIASES.update({"jax.numpy.ndarray": "jax.Array", "jaxtyping.Array": "jax.Array"})
 CONSTANTS.update(dict.fromkeys(under("jax.numpy", "pi e inf nan euler_gamma"), FLOAT))
 CONSTANTS["jax.numpy.newaxis"] = NONE
+CONSTANTS["jax.numpy.__name__"] = Const("jax.numpy")
 
 
 @family(*under("jax", "numpy lax nn random ops image scipy Array"))
@@ -166,7 +168,7 @@ def result(call: Call, row: JaxFunction) -> Value:
         parts = [
             derive(call.frame, call.node, call.name, [v], shapes.dtype_of(v)) for v in call.args
         ]
-        return call.frame.seq("list", parts)
+        return call.frame.seq("tuple" if name == "ix_" else "list", parts)
     if row.shape_only and isinstance(first, DeletedArray):
         operands = operands[1:]
     value = derive(

@@ -39,6 +39,7 @@ from jaxlint.values import (
 
 CONSTANTS.update(dict.fromkeys(under("numpy", "pi e inf nan euler_gamma"), FLOAT))
 CONSTANTS["numpy.newaxis"] = NONE
+CONSTANTS["numpy.__name__"] = Const("numpy")
 
 CONSTANTS.update(dict.fromkeys(under("numpy", "c_ r_ s_ index_exp mgrid ogrid"), UNKNOWN))
 

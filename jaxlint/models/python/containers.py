@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from string import Formatter
 
 from jaxlint.engine.core.frame import Call
 from jaxlint.engine.core.heap import append, loosen, merge, set_entry, touch
@@ -16,6 +16,7 @@ from jaxlint.engine.core.lattice import (
     join,
     key_of,
 )
+from jaxlint.engine.semantics import objects
 from jaxlint.engine.semantics.expressions import extend
 from jaxlint.engine.semantics.items import entry, iterate
 from jaxlint.events import Use
@@ -163,7 +164,7 @@ def _string_method(call: Call) -> Value:
             return call.frame.seq("list", [Const(part) for part in result])
         return STR if isinstance(result, str) and len(result) > 200 else Const(result)
     if name == "format":
-        _check_format(call)
+        _fill_in(call)
         tracer = first_tracer(Seq("tuple", call.values))
         return STR if tracer is None else Shown(tracer)
     if name == "split":
@@ -171,14 +172,21 @@ def _string_method(call: Call) -> Value:
     return BOOL if name.endswith("with") else STR if name in ("join", "lower", "upper") else UNKNOWN
 
 
-def _check_format(call: Call) -> None:
-    """A tracer takes no format specification."""
+def _fill_in(call: Call) -> None:
+    """Read the attributes that a template names. A tracer takes no format specification."""
     template = constant(call.arg(0))
-    fields = re.findall(r"\{(\w*)(:[^{}]+|[^{}]*)\}", template) if isinstance(template, str) else []
-    for automatic, (field, rest) in enumerate(fields if "{{" not in str(template) else ()):
-        position = automatic + 1 if not field else int(field) + 1 if field.isdecimal() else None
-        value = call.get(position, field)
-        if isinstance(value, Tracer) and rest.startswith(":") and len(rest) > 1:
-            operand = call.operand(position, field)
+    try:
+        parts = list(Formatter().parse(template)) if isinstance(template, str) else []
+    except ValueError:
+        return
+    fields = [(field, spec, kind) for _, field, spec, kind in parts if field is not None]
+    for automatic, (field, spec, conversion) in enumerate(fields):
+        first, *attributes = field.split(".")
+        position = automatic + 1 if not first else int(first) + 1 if first.isdecimal() else None
+        value = call.arg(position, first)
+        for name in attributes:
+            value = UNKNOWN if "[" in name else objects.get(call.frame, call.node, value, name)
+        if isinstance(value, Tracer) and spec and "{" not in spec and not conversion:
+            operand = call.operand(position, first)
             call.frame.need(call.node, value, Use.FORMAT, operand, "TypeError")
             return

@@ -126,14 +126,10 @@ def _dataclass(call: Call) -> Value:
         if isinstance(cls, Class):
             # What cannot be seen may freeze it.
             frozen = constant(options.get("frozen", FALSE), True) or is_open
-            hashable = (
-                frozen
-                or name.endswith(("frozen", "pytree_dataclass"))
-                or not options.keys().isdisjoint(("unsafe_hash", "hash"))
-            )
-            make_record(
-                inner.frame, cls, frozen=bool(hashable), eq=constant(options.get("eq"), True)
-            )
+            frozen = frozen or name.endswith(("frozen", "pytree_dataclass"))
+            make_record(inner.frame, cls, frozen=bool(frozen), eq=constant(options.get("eq"), True))
+            if any(constant(options.get(one, FALSE), True) for one in ("unsafe_hash", "hash")):
+                cls.traits.hashing = "fields"
             if name.startswith(("chex", "jax_")):
                 make_pytree(cls)
         return cls

@@ -19,6 +19,7 @@ from jaxlint.values import (
     DIFFERENTIATED,
     REPLICATED,
     STAGED,
+    STR,
     UNKNOWN,
     UNSUPPLIED,
     Array,
@@ -85,7 +86,7 @@ class Entry:
             return by_use(run, function, name)
         guess = by_use(run, function, name) if given is UNKNOWN and role is Role.TRACE else UNKNOWN
         # What a real call passes to be called may well be a pytree.
-        return UNKNOWN if guess is type_hints.CALLABLE else guess
+        return guess if guess is STR else UNKNOWN
 
     def _static(self, argument: Argument, value: Value) -> Value:
         found = statics.unhashable_part(value)

@@ -23,6 +23,7 @@ from jaxlint.values import (
     Array,
     Class,
     Const,
+    Descriptor,
     Dict,
     External,
     Function,
@@ -227,7 +228,8 @@ class Mapper:
         twin = instance.with_fields({}, self._frame.run.clock)
         passed = cls.traits.init_fields if isinstance(cls, Class) else None
         guessed = (n for n in fields if instance.fallback and n not in instance.fields)
-        for name in passed or [*instance.fields, *guessed]:
+        held = (n for n in instance.fields if kind != "fields" or not self._is_cached(cls, n))
+        for name in passed or [*held, *guessed]:
             value = objects.find(self._frame, self._node, instance, name) or UNKNOWN
             if name in fields and "unseen" in fields[name].options:
                 value = UNKNOWN
@@ -242,6 +244,11 @@ class Mapper:
         if passed:
             twin.fields |= {name: UNKNOWN for name in fields if name not in passed}
         return twin
+
+    def _is_cached(self, cls: Class | External, name: str) -> bool:
+        """What a property has cached is no field, and the object that JAX rebuilds lacks it."""
+        found = None if name in fields_of(cls) else objects.class_attribute(self._frame, cls, name)
+        return isinstance(found, Descriptor) and found.kind == "cached_property"
 
     def _arrays(self, value: Value, path: str, depth: int) -> Value:
         """Map the arrays in an attribute. Whatever else it holds is static, NumPy's scalars too."""
