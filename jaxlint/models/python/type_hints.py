@@ -20,6 +20,7 @@ from jaxlint.values import (
     BOOL,
     FLOAT,
     INT,
+    NONE,
     STR,
     UNKNOWN,
     Alias,
@@ -185,7 +186,9 @@ def synthetic_instance(run: Run, cls: Class) -> Instance:
 def _declared(run: Run, cls: Class, name: str) -> Value | None:
     field = fields_of(cls).get(name)
     if field is not None:
-        return annotated(run, field.scope, field.annotation)
+        stand_in = annotated(run, field.scope, field.annotation)
+        may_be_unset = is_none(field.options.get("default", UNKNOWN))
+        return join_all([stand_in, NONE]) if may_be_unset else stand_in
     for base in cls.mro:
         if isinstance(base, Class):
             stored = base.attributes.get(name)
