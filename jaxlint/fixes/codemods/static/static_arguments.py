@@ -12,6 +12,7 @@ from jaxlint.fixes.facts.jit_site import POSITIONAL, JitSite, crossings
 from jaxlint.fixes.plan.planning import Decline, Plan
 from jaxlint.fixes.safety import arguments, mutation
 from jaxlint.fixes.source import scopes, syntax
+from jaxlint.models.tracing import statics
 from jaxlint.values import (
     STAGED,
     Array,
@@ -19,6 +20,7 @@ from jaxlint.values import (
     Const,
     Dict,
     Host,
+    Instance,
     Seq,
     Site,
     Tracer,
@@ -105,8 +107,23 @@ class Statics:
                 known = False
             else:
                 types.add("object")
-                mutation.check_static(self.plan, one)
+                mutation.check_static(self.plan, self._less_tracers(one, demand))
         return known
+
+    def _less_tracers(self, value: Value, demand: Demand) -> Value:
+        """A record without the fields that an outer jit traces, which must stop doing so."""
+        if not isinstance(value, Instance) or statics.hashing(value) != "fields":
+            return value
+        plain = {}
+        for name, field in value.fields.items():
+            culprit, _ = statics.unhashable_part(field) or (None, "")
+            if isinstance(culprit, Tracer):
+                self.plan.doubt("every field of the record becomes a Python value, in each jit")
+                self.add_value(field, demand, set())
+            else:
+                plain[name] = field
+        is_whole = len(plain) == len(value.fields)
+        return value if is_whole else value.with_fields(plain, value.born)
 
     def _add_sources(self, tracer: Tracer, demand: Demand, types: set[str]) -> None:
         # What unseen code returned is only guessed to be traced, because its arguments were.
