@@ -5,7 +5,8 @@
     python libraries.py restore LIST   delete the authors' static_arg* declarations, run
                                        --fix --unsafe-fixes, and count how many come back
     python libraries.py speed LIST     whole-process time beside pyflakes and ty: with an empty
-                                       cache, a full one, and after edits to the most imported file
+                                       cache, a full one, and after edits: to a function drawn at
+                                       random, and to the most imported file
 
 A pin is a released wheel, NAME==VERSION, or a whole repository, OWNER/NAME@COMMIT. For those, add
 GIT_DIR after LIST: where your clones are, with {owner} and {name} to fill in.
@@ -18,6 +19,7 @@ from __future__ import annotations
 import ast
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -27,6 +29,8 @@ import time
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -155,10 +159,20 @@ def add_a_function(path: Path) -> None:
     path.write_bytes(path.read_bytes() + b"\n\ndef added(x):\n    return x\n")
 
 
-def change_a_function(path: Path) -> None:
-    """Put a statement into the file's first function, which moves all that follows."""
+def any_function(tree: Path) -> tuple[Path, int]:
+    """A file, and which of its functions: drawn from the whole project, the same every time."""
+    places = []
+    for path in sorted(tree.rglob("*.py")):
+        with suppress(SyntaxError):
+            places += ((path, n) for n in range(len(functions(ast.parse(path.read_bytes())))))
+    return random.Random(0).choice(places)
+
+
+def change_a_function(path: Path, which: int = 0) -> None:
+    """Put a statement into one of the file's functions, which moves all that follows."""
     lines = path.read_bytes().split(b"\n")
-    last = min(functions(ast.parse(path.read_bytes())), key=lambda node: node.lineno).body[-1]
+    in_order = sorted(functions(ast.parse(path.read_bytes())), key=lambda node: node.lineno)
+    last = in_order[which].body[-1]
     row = min(node.lineno for node in [last, *getattr(last, "decorator_list", ())]) - 1
     if not lines[row][: last.col_offset].strip():
         lines.insert(row, lines[row][: last.col_offset] + b"changed = 1")
@@ -173,19 +187,20 @@ def speed(trees: list[Path]) -> dict[str, float]:
     for tree in trees:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(shutil.copytree(tree, Path(scratch, tree.name)))
-            edited = most_imported(copy)
+            edited, (other, which) = most_imported(copy), any_function(copy)
             steps = [
                 ("pyflakes", [sys.executable, "-m", "pyflakes", "."], None),
                 ("ty", ["ty", "check", "--exit-zero", "."], None),
                 ("cold", ["jaxlint", "."], None),
                 ("warm", ["jaxlint", "."], None),
+                ("any changed", ["jaxlint", str(other)], partial(change_a_function, which=which)),
                 ("function added", ["jaxlint", str(edited)], add_a_function),
                 ("function changed", ["jaxlint", str(edited)], change_a_function),
             ]
             row = []
             for name, command, edit in steps:
                 if edit:
-                    edit(edited)
+                    edit(Path(command[1]))
                 seconds, usage = timed(command, copy, Path(scratch, "cache"))
                 wall[name] += seconds
                 cpu[name] += usage.ru_utime + usage.ru_stime
