@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from jaxlint.diagnostics import Draft
 from jaxlint.events import BadArgument, Breach, Misuse
+from jaxlint.models.tracing.possible_calls import POSSIBLE
 from jaxlint.values import (
     STAGED,
     Array,
@@ -124,7 +125,7 @@ def advice(tracer: Tracer, otherwise: str) -> str:
     wrap, if_data = origins[0].trace.wrap, f"; if it is data, {otherwise}"
     if not all(origin.whole for origin in origins):
         return f"pass this part of {names} as a static argument or a static field{if_data}"
-    if wrap.transform.startswith("jaxlint.possible"):
+    if wrap.transform.startswith(POSSIBLE):
         return otherwise
     if wrap.transform not in _DECLARATIONS:
         return f"close over {names} instead of passing it through {spelt(wrap.transform)}{if_data}"

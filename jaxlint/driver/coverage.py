@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from jaxlint.diagnostics import Note, Span
 from jaxlint.driver.report import Report
+from jaxlint.engine.core.usage import BUILDERS
 from jaxlint.models.goals import computes_with_jax
 from jaxlint.project.index.imports import Symbol, is_test_file
 from jaxlint.project.index.index import Index
@@ -62,7 +63,7 @@ class Coverage:
 
     def _is_for_the_host(self, symbol: Symbol) -> bool:
         """A constructor is no gap, nor is code that makes a function which was traced."""
-        if symbol.name.endswith(("__init__", "__post_init__")):
+        if symbol.name.endswith(BUILDERS):
             return True
         definition = self._graph.summary(symbol.path).definitions[symbol.name]
         rows = range(definition.row, definition.last_row + 1)

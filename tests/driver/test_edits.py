@@ -155,6 +155,17 @@ def test_a_re_export_is_followed_afresh_when_it_changes(tmp_path, store):
     assert found == [False, True, False]
 
 
+def test_a_body_that_was_only_looked_into_counts_too(tmp_path, store):
+    user = "from library import idle\n@jax.jit\ndef f(x, g):\n    return x if True else idle(g)\n"
+    found = []
+    for library in (LIBRARY, LIBRARY.replace("    return x\n", "    return x(1)\n", 1)):
+        project(tmp_path, library=library, user=user)
+        report = lint(tmp_path, cache=True)
+        assert report == lint(tmp_path)
+        found.append([finding.code for finding in report.findings])
+    assert found == [[], ["JAX403"]]
+
+
 def test_a_small_edit_leaves_the_schedule_as_it_was(tmp_path, store, monkeypatch):
     project(tmp_path)
     lint(tmp_path, cache=True)
