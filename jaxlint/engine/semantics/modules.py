@@ -208,7 +208,9 @@ def _evaluate(run: Run, module: Module, name: str) -> None:
     if outline is None:
         return
     if name in outline.statements:
-        _run_lazily(run, module, outline.statements[name])
+        if not _run_lazily(run, module, outline.statements[name]):
+            # What it has so far is not what the module leaves it with.
+            module.scope.vars[name] = UNKNOWN
         for star in outline.stars:
             if star.lineno > outline.statements[name][-1].lineno:
                 _override(run, module, star, name)
@@ -323,22 +325,25 @@ def _is_empty_registry(value: Dict | Seq) -> bool:
     return value.type != "tuple" and not value.items
 
 
-def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
-    """Run top-level statements as at import time: outside any trace, and before everything."""
+def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> bool:
+    """Run top-level statements as at import time: outside any trace, and before everything.
+
+    False if the budget ran out first.
+    """
     pending = [statement for statement in statements if statement not in module.done]
     if not pending:
-        return
+        return True
     # An import or a plain `def` needs no context, and most statements are one.
     first = pending[0]
     if len(pending) == 1 and isinstance(first, (ast.Import, ast.ImportFrom)):
         module.done.add(first)
         bind_imports(Frame(run, module.scope), first)
-        return
+        return True
     if len(pending) == 1 and isinstance(first, ast.FunctionDef) and not first.decorator_list:
         module.done.add(first)
         function = Function(first, module.scope, None, 0)
         module.scope.vars[first.name] = run.library.replacement(function) or function
-        return
+        return True
     finished = 0
     with run.muted_evaluation(0, LAZY_BUDGET):
         frame = Frame(run, module.scope)
@@ -347,13 +352,7 @@ def _run_lazily(run: Run, module: Module, statements: list[ast.stmt]) -> None:
                 module.done.add(statement)
                 _run_in_its_place(frame, statement)
             finished += 1
-    if finished < len(pending) and (outline := run.project.outline(module.path)):
-        # The budget ran out, and the names do not have the values that the module leaves them with.
-        unfinished = set(pending[finished:])
-        module.done |= unfinished
-        for name, binders in outline.statements.items():
-            if not unfinished.isdisjoint(binders):
-                module.scope.vars[name] = UNKNOWN
+    return finished == len(pending)
 
 
 def _run_in_its_place(frame: Frame, statement: ast.stmt) -> None:
