@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from jaxlint.values import Array, Confidence, Function, Mutable, Site, Trace, Tracer, Value, Wrap
 
+# The name of a trace that stands for any other, by the kinds of its tracers.
+POSSIBLE = "jaxlint.possible"
+
 
 class Activation(NamedTuple):
     """One call on the interpreter's stack. `call` is None where no line of the project makes it."""

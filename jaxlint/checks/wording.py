@@ -6,8 +6,7 @@ import ast
 from collections.abc import Mapping
 
 from jaxlint.diagnostics import Draft
-from jaxlint.events import BadArgument, Breach, Misuse
-from jaxlint.models.tracing.possible_calls import POSSIBLE
+from jaxlint.events import POSSIBLE, BadArgument, Breach, Misuse
 from jaxlint.values import (
     STAGED,
     Array,

@@ -15,8 +15,7 @@ from jaxlint.driver.findings import span_of
 from jaxlint.driver.hover import MAX_MODULES, verdict
 from jaxlint.driver.report import Job, ModuleResult
 from jaxlint.engine.core.lattice import tracers_in
-from jaxlint.events import Facts
-from jaxlint.models.tracing.possible_calls import POSSIBLE
+from jaxlint.events import POSSIBLE, Facts
 from jaxlint.project.files.source import Source
 from jaxlint.project.index.index import Index
 from jaxlint.project.nodes import Def

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 from jaxlint.checks.wording import function_of, spelt
 from jaxlint.engine.core.lattice import tracers_in
-from jaxlint.events import Activation, BadArgument, BadResult, BadWrap, Escaped, Event
+from jaxlint.events import POSSIBLE, Activation, BadArgument, BadResult, BadWrap, Escaped, Event
 from jaxlint.models.python.signatures import parameter
-from jaxlint.models.tracing.possible_calls import POSSIBLE
 from jaxlint.values import BATCHED, DIFFERENTIATED, Origin, Site, Trace, Tracer, Wrap
 
 Step = tuple[Site, str]

@@ -117,8 +117,9 @@ def _may_be(plan: Plan, node: ast.Attribute, own: list[ast.ClassDef]) -> bool:
 
 def _is_a_namesake(plan: Plan, store: ast.AST) -> bool:
     """Whether nothing but its field's name says that an assignment is to the object."""
-    is_to_another = isinstance(store, ast.Attribute) and not _on_self(store)
-    return is_to_another and not kinds.values(plan, vars(store)["value"])
+    if not isinstance(store, ast.Attribute) or _on_self(store):
+        return False
+    return not kinds.values(plan, store.value)
 
 
 def _may_hold(plan: Plan, node: ast.expr, own: list[ast.ClassDef]) -> bool:

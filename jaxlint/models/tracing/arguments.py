@@ -84,9 +84,10 @@ class Entry:
         run = self._call.frame.run
         if given is UNSUPPLIED and role in (Role.TRACE, Role.STATIC):
             return by_use(run, function, name)
-        guess = by_use(run, function, name) if given is UNKNOWN and role is Role.TRACE else UNKNOWN
-        # What a real call passes to be called may well be a pytree.
-        return guess if guess is STR else UNKNOWN
+        # Of a real call's argument only a word is believed: what is called may well be a pytree.
+        if given is UNKNOWN and role is Role.TRACE and by_use(run, function, name) is STR:
+            return STR
+        return UNKNOWN
 
     def _static(self, argument: Argument, value: Value) -> Value:
         found = statics.unhashable_part(value)

@@ -9,6 +9,7 @@ from jaxlint.engine.core.frame import Call, Frame
 from jaxlint.engine.core.lattice import element, host_type
 from jaxlint.engine.core.state import Run
 from jaxlint.engine.semantics import objects, parameters, virtual
+from jaxlint.events import POSSIBLE
 from jaxlint.models.python import type_hints
 from jaxlint.models.python.signatures import underlying
 from jaxlint.models.tracing.transform_call import cross, make_wrap
@@ -28,9 +29,6 @@ from jaxlint.values import (
     Value,
     Wrap,
 )
-
-# The name of a trace that stands for any other, by the kinds of its tracers.
-POSSIBLE = "jaxlint.possible"
 
 
 def call_possibly(frame: Frame, dispatch: Dispatch) -> None:
